@@ -1,0 +1,17 @@
+"""Topics, users' interests and how they change: `read` a corpus, `fit` a model, `load` it again."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that a query never waits for the compiler or the file readers.
+_HOMES = {
+    "DatotError": "datot.errors",
+    "InputError": "datot.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'datot' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

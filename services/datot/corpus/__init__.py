@@ -1,0 +1,1 @@
+"""Sources become events, and events become shards of tokens."""

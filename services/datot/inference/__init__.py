@@ -1,0 +1,1 @@
+"""Kernels and engines: the mathematics, with no input or output."""

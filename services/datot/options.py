@@ -1,0 +1,110 @@
+"""Every option of reading and training, declared once for the command line, Python and jobs."""
+
+import math
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from datot.errors import InputError
+
+MAX_TOPICS = 10_000
+
+
+@dataclass(frozen=True)
+class Option:
+    """What an option accepts: a value of `kind` within `bounds`, or one of the words in `choices`."""
+
+    help: str
+    kind: type | None = None
+    choices: tuple[str, ...] = ()
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    metavar: str | None = None
+
+    def checked(self, name: str, value: Any) -> Any:
+        if isinstance(value, str) and (self.kind is str or value in self.choices):
+            return value
+        if self.kind is str and hasattr(value, "__fspath__"):
+            return str(value)
+        if self.kind is bool and isinstance(value, bool):
+            return value
+        low, high = self.bounds
+        if self.kind in (int, float) and not isinstance(value, bool):
+            number: Any = value
+            if isinstance(value, Integral if self.kind is int else Real) and low <= number <= high:
+                return self.kind(number)
+        expected = {
+            int: [f"a whole number from {low:,.0f} to {high:,.0f}"],
+            float: [f"a number from {low:g} to {high:g}"],
+            str: ["text"],
+            bool: ["True", "False"],
+            None: [],
+        }[self.kind]
+        raise InputError(f"{name} must be {' or '.join([*expected, *self.choices])}, not {value!r}")
+
+
+def option(help: str, kind: type | None = None, default: Any = None, **rules: Any) -> Any:
+    """A dataclass field that is an option. A default of None means: choose from the data."""
+    return field(default=default, metadata={"option": Option(help, kind, **rules)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Checked:
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if value is None:
+                value = declared.default
+            else:
+                value = declared.metadata["option"].checked(declared.name, value)
+            object.__setattr__(self, declared.name, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceOptions(_Checked):
+    """How files and frames become events."""
+
+    user: str | None = option("the column of authors or visitors", str, metavar="COL")
+    time: str | None = option("the column of times", str, metavar="COL")
+    text: str | None = option("the column of text", str, metavar="COL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextOptions(_Checked):
+    """How text becomes tokens."""
+
+    tokenizer: str = option(
+        "whitespace splits and applies no stop words or other filter", default="words", choices=("words", "whitespace")
+    )
+    min_count: int | None = option("drop words used fewer times", int, bounds=(1, 1e9), metavar="N")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(TextOptions, SourceOptions):
+    """The options of `datot.read`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(_Checked):
+    """The options of `datot.fit`."""
+
+    topics: int | None = option("how many topics (default: to suit the data)", int, bounds=(1, MAX_TOPICS), metavar="K")
+    model: str | None = option(
+        "default: the richest that the data's users and times allow", choices=("atot", "at", "tot", "lda")
+    )
+    sweeps: int | None = option("run exactly N (default: until the fit settles)", int, bounds=(1, 1e6), metavar="N")
+    seed: int = option("one seed gives one model (default: 0)", int, 0, bounds=(0, 2**32 - 1), metavar="S")
+    threads: int | None = option("default: all available cores", int, bounds=(1, 1024), metavar="T")
+    alpha: float | str | None = option(
+        "the prior of topic mixtures: a fixed value, or learn", float, choices=("learn",), bounds=(1e-4, 1e4)
+    )
+    beta: float | str | None = option(
+        "the prior of topics' words: a fixed value, or learn", float, choices=("learn",), bounds=(1e-6, 1e4)
+    )
+    time_weight: float | None = option(
+        "the power of the time factor; 1 is the paper's model", float, bounds=(0, 1), metavar="W"
+    )
+    author_weights: str = option(
+        "how co-authors share a document: equally, by 1/position, or with the first and last counting double",
+        default="equal",
+        choices=("equal", "harmonic", "first-last"),
+    )

@@ -1,0 +1,130 @@
+"""The object store: a folder, or a bucket named by its URL. Everything durable lives in one."""
+
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import obstore
+from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.store import LocalStore, from_url
+
+from datot.arrays import Arrays
+from datot.errors import StoreError
+
+Location = str | os.PathLike[str]
+
+
+class MissingKeyError(StoreError):
+    """Nothing is stored under a key."""
+
+
+class Store:
+    """Objects under one prefix. A write is atomic: a reader sees all of an object or none of it."""
+
+    def __init__(self, location: Location, keep_alive: object = None) -> None:
+        self.location = os.fspath(location)
+        self.folder = None if "://" in self.location else Path(self.location).expanduser().resolve()
+        self._keep_alive = keep_alive
+
+    @classmethod
+    def temporary(cls) -> Self:
+        """A private folder that is removed with the last reference to it or to one of its children."""
+        folder = tempfile.TemporaryDirectory(prefix="datot-")
+        return cls(folder.name, keep_alive=folder)
+
+    def __str__(self) -> str:
+        return self.location
+
+    def child(self, prefix: str) -> "Store":
+        child = Store(f"{self.location.rstrip('/')}/{prefix}", self._keep_alive)
+        child.folder = self.folder and self.folder / prefix  # The working directory may have changed.
+        return child
+
+    def put(self, key: str, data: bytes | memoryview) -> None:
+        with self._writing(key):
+            obstore.put(self._objects, key, data, use_multipart=False if self.folder else None)
+
+    def create(self, key: str, data: bytes) -> bool:
+        """Write a key only if it does not exist. Of several racing callers, exactly one gets True."""
+        with self._writing(key), suppress(AlreadyExistsError):
+            obstore.put(self._objects, key, data, mode="create")
+            return True
+        return False
+
+    def get(self, key: str) -> memoryview:
+        with self._naming(key, "read"):
+            if self._absent:
+                raise FileNotFoundError
+            return memoryview(obstore.get(self._objects, key).bytes())
+
+    def put_arrays(self, key: str, arrays: Arrays) -> None:
+        """Store named arrays as one npz object, whose checksums `get_arrays` verifies."""
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        self.put(key, buffer.getbuffer())
+
+    def get_arrays(self, key: str) -> Arrays:
+        data = io.BytesIO(self.get(key))
+        try:
+            with np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
+                return dict(archive)
+        except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
+            raise StoreError(f"{self}/{key} is damaged: {error}") from error
+
+    def keys(self, prefix: str = "") -> list[str]:
+        """Every key below a prefix, sorted."""
+        with self._naming(prefix, "list"):
+            return [] if self._absent else sorted(o["path"] for o in obstore.list(self._objects, prefix).collect())
+
+    def names(self, prefix: str = "") -> list[str]:
+        """The objects and folders directly below a prefix, sorted."""
+        with self._naming(prefix, "list"):
+            if self._absent:
+                return []
+            listing = obstore.list_with_delimiter(self._objects, prefix)
+        paths = [*listing["common_prefixes"], *(o["path"] for o in listing["objects"])]
+        return sorted(path.rpartition("/")[2] for path in paths)
+
+    def delete(self, key: str) -> None:
+        with self._naming(key, "delete"), suppress(FileNotFoundError):
+            if not self._absent:
+                obstore.delete(self._objects, key)
+
+    def clear(self, prefix: str) -> None:
+        """Delete everything below a prefix."""
+        if self.folder:  # A listing omits the halves of objects that a killed writer left.
+            shutil.rmtree(self.folder / prefix, ignore_errors=True)
+        for key in self.keys(prefix):
+            self.delete(key)
+
+    @property
+    def _absent(self) -> bool:
+        return self.folder is not None and not self.folder.exists()
+
+    @cached_property
+    def _objects(self) -> Any:
+        return LocalStore(self.folder) if self.folder else from_url(self.location)
+
+    @contextmanager
+    def _writing(self, key: str) -> Iterator[None]:
+        with self._naming(key, "write"):
+            if self.folder:
+                self.folder.mkdir(parents=True, exist_ok=True)
+            yield
+
+    @contextmanager
+    def _naming(self, key: str, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise MissingKeyError(f"{self}/{key} is missing") from error
+        except (BaseError, OSError) as error:
+            raise StoreError(f"cannot {verb} {self}/{key}: {str(error).splitlines()[0]}") from error
