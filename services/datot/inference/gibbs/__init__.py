@@ -1,0 +1,1 @@
+"""Collapsed Gibbs sampling in frozen rounds. docs/sampler.md explains the terms."""

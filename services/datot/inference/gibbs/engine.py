@@ -1,0 +1,167 @@
+"""The Gibbs engine, for `atot`, `at`, `tot` and `lda`. Its methods are those of `datot.inference.engine.Engine`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from datot.arrays import Array, Arrays, SparseRows
+from datot.inference.engine import Documents, Estimate, Host, Problem
+from datot.inference.exact_math import total
+from datot.inference.gibbs.counting import Histogram, Tally, bin_light_owners, bin_table, tally_tokens
+from datot.inference.gibbs.layout import lay_out
+from datot.inference.gibbs.moves import Moves, add_moves
+from datot.inference.gibbs.partition import Partition, load_partition
+from datot.inference.gibbs.priors import ALPHA_RANGE, BETA_RANGE, BIN_COUNTS, BINS, Counts
+from datot.inference.gibbs.read_out import mean_counts, split_evenly
+from datot.inference.gibbs.sampling import sample_round
+from datot.inference.gibbs.state import AUTHOR_WEIGHTS, Tables
+from datot.inference.lanes import aligned_zeros, padded
+from datot.inference.randomness import sweep_key
+from datot.inference.time_curves import fit_betas, time_factors
+
+FIRST_LEARNING_SWEEP = 10  # Before topics form, counts look so even that the priors would run off to infinity.
+
+
+@dataclass
+class GibbsGlobals:
+    tables: Tables
+    alpha: Array  # float64[K]
+    beta: Array  # float64[1]
+    word_sums: Array  # over the averaged sweeps; empty until the first
+    slice_sums: Array
+    averaged: Array  # int64[]
+
+
+class GibbsEngine:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._width = padded(problem.topics)
+        self._positions, self._widths = np.array(problem.slice_positions), np.array(problem.slice_widths)
+        self._slices = len(self._positions) + 1
+
+    def load(self, shards: Sequence[int], fetch: Callable[[int], Documents], host: Host) -> Partition:
+        return load_partition(self.problem, shards, fetch, host)
+
+    def save(self, local: Partition, shard: int) -> Arrays:
+        names = ("topic", "seat") if shard in local.shards_with_teams else ("topic",)
+        return {name: getattr(local.tokens, name)[local.spans[shard]] for name in names}
+
+    def restore(self, local: Partition, shard: int, saved: Arrays) -> None:
+        for name, assignments in self.save(local, shard).items():
+            assignments[:] = saved[name]
+
+    def tally(self, local: Partition) -> Arrays:
+        counts = aligned_zeros((self.problem.words + self.problem.shared_users) * self._width, np.int32)
+        slice_counts = aligned_zeros(self._slices * self._width, np.int64)
+        tally_tokens(local.tokens, Tally(counts, slice_counts, self._width))
+        return {"counts": counts, "slice_counts": slice_counts}
+
+    def start(self, totals: Arrays, parameters: Arrays | None) -> GibbsGlobals:
+        problem, width = self.problem, self._width
+        tables = Tables(
+            counts=totals["counts"],
+            slice_counts=totals["slice_counts"],
+            topic_counts=totals["slice_counts"].reshape(-1, width).sum(axis=0),
+            time_factor=aligned_zeros(self._slices * width, np.float32),
+            alpha=aligned_zeros(width, np.float32),
+            alpha_sum=np.float32(0),
+            beta=np.float32(0),
+            topics=problem.topics,
+            width=width,
+            words=problem.words,
+            slices=self._slices,
+            author_weights=AUTHOR_WEIGHTS.index(problem.author_weights),
+        )
+        tables.time_factor[:] = 1
+        parameters = parameters or {
+            "alpha": np.full(problem.topics, problem.alpha),
+            "beta": np.array([problem.beta]),
+            "word_sums": np.zeros(0, np.uint32),
+            "slice_sums": np.zeros_like(tables.slice_counts),
+            "averaged": np.array(0),
+        }
+        globals = GibbsGlobals(tables, **parameters)
+        self._derive_factors(globals)
+        return globals
+
+    def map(self, local: Partition, globals: GibbsGlobals, sweep: int, round: int, thread: int) -> Moves:
+        key = sweep_key(self.problem.seed, sweep)
+        sample_round(local.tokens, globals.tables, local.scratch[thread], local.moves, key, round, thread)
+        return local.moves
+
+    def reduce(self, globals: GibbsGlobals, delta: Moves, thread: int) -> None:
+        if thread < delta.parts:
+            add_moves(globals.tables, delta, thread)
+
+    def measure(self, local: Partition) -> Arrays:
+        owners = self._histogram(local.tokens.own_counts)
+        scratch = np.zeros(local.light_rows * self._width, np.int32)
+        bin_light_owners(local.tokens, owners._replace(table=scratch), np.zeros(local.light_rows, np.int64))
+        return {"cells": owners.cells, "rows": owners.rows}
+
+    def refit(self, globals: GibbsGlobals, sweep: int, statistics: Arrays | None) -> float | None:
+        fit = None
+        if statistics is not None:
+            problem, tables = self.problem, globals.tables
+            by_word, by_user = map(self._histogram, np.split(tables.counts, [problem.words * self._width]))
+            owner_cells = self._rows(statistics["cells"] + by_user.cells)
+            owners = Counts.of(owner_cells, BIN_COUNTS, statistics["rows"] + by_user.rows)
+            word_cells = self._rows(by_word.cells).sum(axis=1, keepdims=True)
+            topics = Counts.of(word_cells, tables.topic_counts, np.ones(self._width))
+            if problem.learn_alpha and sweep >= FIRST_LEARNING_SWEEP:
+                globals.alpha = owners.improve(globals.alpha, ALPHA_RANGE)
+            if problem.learn_beta and sweep >= FIRST_LEARNING_SWEEP:
+                globals.beta = topics.improve(globals.beta, BETA_RANGE, problem.words)
+            joint = owners.log_likelihood(globals.alpha) + topics.log_likelihood(globals.beta, problem.words)
+            fit = joint / problem.tokens
+        self._derive_factors(globals)
+        return fit
+
+    def average(self, globals: GibbsGlobals) -> None:
+        counts = globals.tables.counts[: self.problem.words * self._width].view(np.uint32)
+        if not globals.averaged:
+            globals.word_sums = np.zeros(len(counts), np.uint32)
+        globals.averaged = np.array(globals.averaged + 1)
+        if globals.averaged * globals.tables.topic_counts.max() >= 2**32:
+            globals.word_sums = globals.word_sums.astype(np.uint64, copy=False)
+        globals.word_sums += counts
+        globals.slice_sums += globals.tables.slice_counts
+
+    def parameters(self, globals: GibbsGlobals) -> Arrays:
+        return {name: value for name, value in vars(globals).items() if name != "tables"}
+
+    def estimate(self, globals: GibbsGlobals) -> Estimate:
+        word_counts = self._rows(globals.word_sums).astype(np.float32)
+        word_counts /= np.float32(globals.averaged)
+        slice_counts = self._rows(globals.slice_sums) / globals.averaged
+        psi = fit_betas(slice_counts[:-1], self._positions, self._widths)
+        return Estimate(word_counts, slice_counts, globals.alpha, float(globals.beta[0]), psi)
+
+    def read_out(self, shard: Documents, samples: Sequence[Arrays]) -> tuple[SparseRows, SparseRows]:
+        layout, one_each = lay_out(shard, self.problem), np.arange(len(shard.token_starts))
+        topics = np.stack([sample["topic"] for sample in samples], axis=1)
+        documents = mean_counts(shard.token_starts, one_each, layout.position, topics, topics, self.problem.topics)
+        if "seat" not in samples[0]:
+            return documents, split_evenly(documents, shard.byline_starts)
+        ranks = np.stack([sample["seat"] - layout.seat for sample in samples], axis=1)
+        bylines = mean_counts(
+            shard.token_starts, shard.byline_starts, layout.position, topics, ranks, self.problem.topics
+        )
+        return documents, bylines
+
+    def _rows(self, table: Array) -> Array:
+        return table.reshape(-1, self._width)[:, : self.problem.topics]
+
+    def _histogram(self, table: Array) -> Histogram:
+        histogram = Histogram(np.zeros(BINS * self._width, np.int64), np.zeros(BINS, np.int64), table, self._width)
+        bin_table(histogram)
+        return histogram
+
+    def _derive_factors(self, globals: GibbsGlobals) -> None:
+        tables, weight = globals.tables, self.problem.time_weight
+        tables.alpha[: self.problem.topics] = globals.alpha
+        globals.tables = tables._replace(alpha_sum=np.float32(total(globals.alpha)), beta=np.float32(globals.beta[0]))
+        if weight > 0:
+            psi = fit_betas(self._rows(tables.slice_counts)[:-1], self._positions, self._widths)
+            self._rows(tables.time_factor)[:-1] = time_factors(psi, self._positions, weight)

@@ -1,0 +1,90 @@
+"""The choices that a user left open, made from the corpus. docs/training.md gives the reasons."""
+
+import math
+from dataclasses import replace
+
+from datot.corpus.corpus import Corpus
+from datot.errors import InputError
+from datot.inference.engine import Problem
+from datot.inference.lanes import padded
+from datot.options import Options
+from datot.training.machine import available_cores, memory_bytes
+
+TIME_WEIGHT = 0.1
+ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)
+LEAST_TOKENS_A_THREAD = 50_000
+MOST_IN_A_CELL = MOST_CELLS = 2**31 - 1
+_MODELS = {"atot": (True, True), "at": (True, False), "tot": (False, True), "lda": (False, False)}  # users, times
+
+
+def resolve(options: Options, corpus: Corpus) -> Options:
+    """Fill in the model, topics, time weight, priors and threads."""
+    model = options.model or _richest_model(corpus, options)
+    by_user, timed = _MODELS[model]
+    if by_user and not corpus.users:
+        raise InputError(f"the {model} model needs users, and the data has none: name their column with --user")
+    if timed and not corpus.time_axis:
+        raise InputError(f"the {model} model needs times, and the data has none: name their column with --time")
+    if options.time_weight and not timed:
+        raise InputError(f"a time weight needs a model with times (atot or tot), and this one is {model}")
+    if options.author_weights != "equal" and not by_user:
+        raise InputError(f"author weights need a model with users (atot or at), and this one is {model}")
+    return replace(
+        options,
+        model=model,
+        topics=options.topics or _suitable_topics(corpus),
+        time_weight=TIME_WEIGHT * timed if options.time_weight is None else options.time_weight,
+        alpha=options.alpha or "learn",
+        beta=options.beta or "learn",
+        threads=options.threads or min(available_cores(), corpus.tokens // LEAST_TOKENS_A_THREAD + 1),
+    )
+
+
+def pose(options: Options, corpus: Corpus) -> Problem:
+    """The problem that resolved options set an engine."""
+    assert options.model and options.topics and options.time_weight is not None
+    by_user, axis = _MODELS[options.model][0], corpus.time_axis
+    problem = Problem(
+        topics=options.topics,
+        words=len(corpus.vocabulary),
+        shared_users=len(corpus.shared_users) * by_user,
+        shard_tokens=tuple(corpus.shard_tokens),
+        slice_positions=tuple(axis.positions.tolist()) if axis else (),
+        slice_widths=tuple(axis.widths.tolist()) if axis else (),
+        by_user=by_user,
+        author_weights=options.author_weights,
+        time_weight=options.time_weight,
+        alpha=options.alpha if isinstance(options.alpha, float) else min(10 / options.topics, 0.5),
+        beta=options.beta if isinstance(options.beta, float) else 0.05,
+        learn_alpha=options.alpha == "learn",
+        learn_beta=options.beta == "learn",
+        rounds=16 if corpus.tokens < 20_000_000 else 8 if corpus.tokens < 100_000_000 else 4,
+        seed=options.seed,
+    )
+    _refuse_oversized(problem, int(corpus.word_counts.max()))
+    return problem
+
+
+def _richest_model(corpus: Corpus, options: Options) -> str:
+    """One user, or one moment, tells topics nothing."""
+    by_user = corpus.users > 1
+    timed = corpus.time_axis is not None and (len(corpus.time_axis) > 1 or bool(options.time_weight))
+    return next(model for model, needs in _MODELS.items() if needs == (by_user, timed))
+
+
+def _suitable_topics(corpus: Corpus) -> int:
+    wanted = math.isqrt(corpus.tokens) / 15
+    return max(topics for topics in ROUND_TOPICS if topics <= max(wanted, 2))
+
+
+def _refuse_oversized(problem: Problem, commonest_word: int) -> None:
+    rows = problem.words + problem.shared_users
+    cells = rows * padded(problem.topics)
+    needed = 12 * cells  # The counts, their sums over late sweeps, and the result.
+    if cells > MOST_CELLS or needed > memory_bytes():
+        raise InputError(
+            f"{problem.topics:,} topics over {rows:,} words and co-authors need {needed / 1e9:,.1f} GB of tables, and "
+            f"the limit here is {min(12 * MOST_CELLS, memory_bytes()) / 1e9:,.1f} GB: lower --topics or raise --min-count"
+        )
+    if commonest_word > MOST_IN_A_CELL:
+        raise InputError(f"one word occurs {commonest_word:,} times, and the limit is {MOST_IN_A_CELL:,}")

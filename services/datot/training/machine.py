@@ -1,0 +1,26 @@
+"""What this process may use of the machine."""
+
+import math
+import os
+from pathlib import Path
+
+_CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
+_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def available_cores() -> int:
+    """The cores that it may run on, or its container's CPU limit if that is lower."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if limit := _numbers(_CPU_LIMIT):
+        quota, period = limit
+        return min(cores, math.ceil(quota / period))
+    return cores
+
+
+def memory_bytes() -> int:
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_numbers(_MEMORY_LIMIT)])
+
+
+def _numbers(limit: Path) -> list[int]:
+    fields = limit.read_text().split() if limit.exists() else []
+    return [] if "max" in fields else [int(field) for field in fields]
