@@ -7,6 +7,9 @@ from typing import Any
 _HOMES = {
     "DatotError": "datot.errors",
     "InputError": "datot.errors",
+    "read": "datot.corpus.prepare",
+    "fit": "datot.training.fit",
+    "load": "datot.model.model",
 }
 __all__ = list(_HOMES)
 

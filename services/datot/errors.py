@@ -11,3 +11,14 @@ class InputError(DatotError, ValueError):
 
 class StoreError(DatotError, OSError):
     """A location could not be read or written, or holds damaged data."""
+
+
+class NotFoundError(InputError):
+    """A model does not know a user or a document."""
+
+
+class DamagedModelError(StoreError):
+    """A file of a model is not as it was published."""
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"the model is damaged: {path}: {cause}")

@@ -76,6 +76,17 @@ class TextOptions(_Checked):
         "whitespace splits and applies no stop words or other filter", default="words", choices=("words", "whitespace")
     )
     min_count: int | None = option("drop words used fewer times", int, bounds=(1, 1e9), metavar="N")
+    language: str | None = option("whose stop words to drop: en, zh,en or none (default: detect)", str, metavar="CODE")
+    stop_words: str | None = option("more words to drop: a file, or a list with commas", str, metavar="WORDS")
+    stem: bool = option("count a word's inflections as one word", bool, False)
+    phrases: bool | None = option('join frequent pairs such as "health care" (default: on)', bool)
+
+    def __post_init__(self) -> None:
+        for name in ("language", "stop_words"):
+            words = getattr(self, name)
+            if isinstance(words, list | tuple | set | frozenset):
+                object.__setattr__(self, name, ",".join(map(str, words)) + "," * (name == "stop_words"))
+        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,12 @@
 """The object store: a folder, or a bucket named by its URL. Everything durable lives in one."""
 
 import io
+import mmap
 import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -52,6 +53,11 @@ class Store:
         with self._writing(key):
             obstore.put(self._objects, key, data, use_multipart=False if self.folder else None)
 
+    def put_chunks(self, key: str, chunks: Iterable[bytes | memoryview]) -> None:
+        """Write an object that need not fit in memory."""
+        with self._writing(key):
+            obstore.put(self._objects, key, iter(chunks), max_concurrency=4)
+
     def create(self, key: str, data: bytes) -> bool:
         """Write a key only if it does not exist. Of several racing callers, exactly one gets True."""
         with self._writing(key), suppress(AlreadyExistsError):
@@ -64,6 +70,20 @@ class Store:
             if self._absent:
                 raise FileNotFoundError
             return memoryview(obstore.get(self._objects, key).bytes())
+
+    def get_range(self, key: str, start: int, end: int) -> memoryview:
+        with self._naming(key, "read"):
+            return memoryview(obstore.get_range(self._objects, key, start=start, end=end))
+
+    def size(self, key: str) -> int:
+        with self._naming(key, "read"):
+            return (self.folder / key).stat().st_size if self.folder else obstore.head(self._objects, key)["size"]
+
+    def map(self, key: str) -> mmap.mmap:
+        """Map a file of a folder into memory, where it outlives its deletion."""
+        assert self.folder, "only a folder can be mapped"
+        with self._naming(key, "read"), (self.folder / key).open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def put_arrays(self, key: str, arrays: Arrays) -> None:
         """Store named arrays as one npz object, whose checksums `get_arrays` verifies."""

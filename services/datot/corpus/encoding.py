@@ -1,0 +1,51 @@
+"""New events in an existing vocabulary, as held-out evaluation needs them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from datot.arrays import Array, Strings
+from datot.corpus.buckets import FILE_BYTES, times_of
+from datot.corpus.pieces import gathered
+from datot.corpus.vocabulary import PRUNED
+from datot.text.bulk import TokenCoder, WordSplitter, number_terms
+from datot.text.columns import list_starts, to_strings
+from datot.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class EncodedEvents:
+    """D events in the order of the input. One with no known word is there, and empty."""
+
+    ids: Strings  # [D]
+    token_starts: Array  # int64[D + 1], into words
+    words: Array  # uint32[N], numbers in the vocabulary
+    byline_starts: Array  # int64[D + 1], into users
+    users: Strings
+    times: Array  # float64[D]; NaN where there is none
+    unknown_tokens: int  # how many tokens were left out for not being in the vocabulary
+
+
+def encode_events(
+    events: Iterable[pa.RecordBatch], tokenizer: Tokenizer, vocabulary: Sequence[str]
+) -> Iterator[EncodedEvents]:
+    """Encode `EventReader.batches()`, a bounded number of events at a time."""
+    numbers = {word: number for number, word in enumerate(vocabulary)}
+    for rows in gathered(events, FILE_BYTES // 4):
+        splitter = WordSplitter(tokenizer)
+        split = splitter.split(rows["text"])
+        coder = TokenCoder(*number_terms(tokenizer, splitter.words), tokenizer.phrases)
+        tokens = coder.encode(split)
+        table = np.array([numbers.get(token, PRUNED) for token in coder.tokens], np.uint32)
+        words = tokens.renumbered(table).without(PRUNED)
+        yield EncodedEvents(
+            ids=to_strings(rows["id"]),
+            token_starts=words.starts,
+            words=words.numbers,
+            byline_starts=list_starts(rows["users"]),
+            users=to_strings(rows["users"].flatten()),
+            times=times_of(rows),
+            unknown_tokens=len(tokens.numbers) - len(words.numbers),
+        )

@@ -1,0 +1,197 @@
+"""A part of a model: named arrays in one file, memory-mapped, with a checksum for each block.
+
+A block is checked when it is first read. So opening costs the same at any size, and damage never reaches an answer.
+"""
+
+import math
+import mmap
+import tempfile
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from datot.arrays import Array, Strings
+from datot.errors import DamagedModelError
+from datot.store import Store
+
+BLOCK = 1 << 16
+CHUNK = 128 * BLOCK  # What is copied or fetched at once.
+CHECKED_ON_OPENING = 1 << 24  # Smaller files are checked whole, which takes a few milliseconds.
+ALIGNMENT = 64
+
+
+class PartWriter:
+    """Collects arrays, whole or a piece at a time. Pieces wait in scratch files, not in memory."""
+
+    def __init__(self) -> None:
+        self._whole: dict[str, Array] = {}
+        self._scratch: dict[str, tuple[IO[bytes], Array]] = {}  # With an empty array of the right type and width.
+        self._ends: dict[str, int] = {}
+
+    def put(self, **arrays: Array) -> None:
+        self._whole.update(arrays)
+
+    def append(self, **pieces: Array) -> None:
+        for name, piece in pieces.items():
+            if name not in self._scratch:
+                self._scratch[name] = (tempfile.TemporaryFile(), piece[:0].copy())  # noqa: SIM115
+            file, like = self._scratch[name]
+            file.write(np.ascontiguousarray(piece, like.dtype).reshape(-1).data)
+
+    def append_runs(self, name: str, lengths: Array) -> None:
+        """Extend an array of offsets, which starts at 0, by runs of these lengths."""
+        if name not in self._ends:
+            self._ends[name] = 0
+            self.append(**{name: np.zeros(1, np.int64)})
+        self.append(**{name: self._ends[name] + np.cumsum(lengths, dtype=np.int64)})
+        self._ends[name] += int(lengths.sum())
+
+    def append_strings(self, name: str, strings: Strings) -> None:
+        self.append_runs(f"{name}_starts", np.diff(strings.starts))
+        self.append(**{f"{name}_utf8": strings.utf8[strings.starts[0] : strings.starts[-1]]})
+
+    def __getitem__(self, name: str) -> Array:
+        """An array as it stands."""
+        if name in self._whole:
+            return self._whole[name]
+        file, like = self._scratch[name]
+        file.flush()
+        if not file.tell():
+            return like
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.frombuffer(mapped, like.dtype).reshape(-1, *like.shape[1:])
+
+    def write(self, store: Store, key: str) -> dict[str, Any]:
+        """Store the part, and return its entry for the manifest."""
+        entry: dict[str, Any] = {"arrays": {}}
+        store.put_chunks(key, _with_checksums(self._chunks(entry["arrays"]), entry))
+        return entry
+
+    def close(self) -> None:
+        for file, _ in self._scratch.values():
+            file.close()
+
+    def _chunks(self, layout: dict[str, Any]) -> Iterator[bytes]:
+        offset = 0
+        for name in sorted([*self._whole, *self._scratch]):
+            array = self[name]
+            # Integers are never negative, and take the narrowest type that holds them.
+            dtype = np.min_scalar_type(array.max(initial=0)) if array.dtype.kind in "iu" else array.dtype
+            dtype = np.dtype(np.int64) if dtype == np.uint64 else dtype
+            layout[name] = {"dtype": dtype.str, "shape": array.shape, "offset": offset}
+            flat, step = array.reshape(-1), CHUNK // dtype.itemsize
+            for start in range(0, flat.size, step):
+                yield flat[start : start + step].astype(dtype, copy=False).tobytes()
+            size = flat.size * dtype.itemsize
+            yield bytes(-size % ALIGNMENT)
+            offset += size + -size % ALIGNMENT
+
+
+def _with_checksums(chunks: Iterator[bytes], entry: dict[str, Any]) -> Iterator[bytes]:
+    """Pass bytes on, followed by the table of their blocks' checksums."""
+    sums: list[int] = []
+    size = 0
+    for chunk in chunks:
+        rest = memoryview(chunk)
+        while rest:
+            if size % BLOCK == 0:
+                sums.append(0)
+            piece = rest[: BLOCK - size % BLOCK]
+            sums[-1] = zlib.crc32(piece, sums[-1])
+            size, rest = size + len(piece), rest[len(piece) :]
+        yield chunk
+    table = np.array(sums, "<u4").tobytes()
+    entry.update(bytes=size, checksum=zlib.crc32(table))
+    yield table
+
+
+class Part:
+    """An open part. From a bucket, blocks are fetched into a scratch file as they are needed."""
+
+    def __init__(self, store: Store, key: str, entry: dict[str, Any]) -> None:
+        self._store, self._key, self._layout = store, key, entry["arrays"]
+        self._size: int = entry["bytes"]
+        self._unchecked = np.ones(-(-self._size // BLOCK), bool)
+        self.is_checked = False
+        length = self._size + 4 * len(self._unchecked)
+        if store.size(key) != length:
+            raise DamagedModelError(f"{store}/{key}", f"it should have {length:,} bytes")
+        if store.folder:
+            self._bytes = memoryview(store.map(key))
+        else:
+            with tempfile.TemporaryFile() as scratch:
+                scratch.truncate(length)
+                self._bytes = memoryview(mmap.mmap(scratch.fileno(), length))
+        table = self._fetch(self._size, length)
+        if zlib.crc32(table) != entry["checksum"]:
+            raise DamagedModelError(f"{store}/{key}", "its checksums are not those that the manifest names")
+        self._sums = np.frombuffer(table, "<u4")
+        if length <= CHECKED_ON_OPENING:
+            self.verify()
+
+    def __getitem__(self, name: str) -> Any:
+        """A plain array once the whole part has been checked, and until then a CheckedArray."""
+        spec = self._layout[name]
+        array = np.frombuffer(self._bytes.toreadonly(), spec["dtype"], math.prod(spec["shape"]), spec["offset"])
+        array = array.reshape(spec["shape"])
+        return array if self.is_checked else CheckedArray(self, array, spec["offset"])
+
+    def verify(self) -> None:
+        self.check(0, self._size)
+        self.is_checked = True
+
+    def chunks(self) -> Iterator[memoryview]:
+        """The whole file, checked."""
+        self.verify()
+        return (self._bytes[start : start + CHUNK] for start in range(0, len(self._bytes), CHUNK))
+
+    def check(self, start: int, end: int) -> None:
+        """Check a range of bytes."""
+        first, last = start // BLOCK, -(-end // BLOCK)
+        if np.count_nonzero(self._unchecked[first:last]):
+            self.check_blocks(np.arange(first, last))
+
+    def check_blocks(self, blocks: Array) -> None:
+        blocks = blocks[self._unchecked[blocks]]
+        if not len(blocks):
+            return
+        blocks = np.flatnonzero(np.bincount(blocks))
+        breaks = (np.diff(blocks) > 1) | (blocks[1:] % (CHUNK // BLOCK) == 0)
+        for run in np.split(blocks, np.flatnonzero(breaks) + 1):
+            start, end = int(run[0]) * BLOCK, min((int(run[-1]) + 1) * BLOCK, self._size)
+            data = self._fetch(start, end)
+            if [zlib.crc32(data[at : at + BLOCK]) for at in range(0, end - start, BLOCK)] != self._sums[run].tolist():
+                raise DamagedModelError(f"{self._store}/{self._key}", f"bytes {start:,} to {end:,} fail their checksum")
+            self._unchecked[run] = False
+
+    def _fetch(self, start: int, end: int) -> memoryview:
+        if not self._store.folder:
+            self._bytes[start:end] = self._store.get_range(self._key, start, end)
+        return self._bytes[start:end]
+
+
+class CheckedArray:
+    """An array that checks what it hands out. It is indexed by a row, a range of rows or an array of rows."""
+
+    def __init__(self, part: Part, array: Array, offset: int) -> None:
+        self._part, self._array, self._offset = part, array, offset
+        self._row_bytes: int = array.itemsize * math.prod(array.shape[1:])
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __getitem__(self, rows: Any) -> Any:
+        found = self._array[rows]
+        if self._part.is_checked:
+            return found
+        if isinstance(rows, np.ndarray):
+            starts = self._offset + rows.reshape(-1).astype(np.int64) * self._row_bytes
+            for within in (*range(0, self._row_bytes - self._array.itemsize, BLOCK), self._row_bytes - 1):
+                self._part.check_blocks((starts + within) // BLOCK)
+        else:
+            span = range(len(self))[rows]
+            first, last = (span.start, span.stop) if isinstance(span, range) else (span, span + 1)
+            self._part.check(self._offset + first * self._row_bytes, self._offset + last * self._row_bytes)
+        return self._array[rows]  # Read again: checking may have fetched the rows.

@@ -1,0 +1,145 @@
+"""A model's location: numbered, immutable versions, of which the highest complete one is current.
+
+A writer claims a number by creating a key, writes the parts, and writes the manifest last. Until then, readers
+do not see the version.
+"""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from datot.errors import DamagedModelError, InputError, StoreError
+from datot.store import MissingKeyError, Store
+
+FORMAT = 1
+KEPT_VERSIONS = 3
+MARKER = "datot-model.json"
+MANIFEST = "manifest.json"
+STATE = "state"
+STATE_CHECKSUMS = "state/checksums.json"
+
+Manifest = dict[str, Any]
+
+
+def check_writable(store: Store) -> None:
+    """Refuse a location that holds anything but a model."""
+    if store.folder is None:
+        names = store.names()
+    else:
+        nearest = next(path for path in (store.folder, *store.folder.parents) if path.exists())
+        if not nearest.is_dir():
+            raise InputError(f"cannot keep a model in {store}: {nearest} is a file, and a model is a folder")
+        names = [path.name for path in store.folder.iterdir()] if nearest == store.folder else []
+    # A writer that was killed may have left half a marker, under a longer name.
+    if MARKER not in names and not all(name.startswith(MARKER) for name in names):
+        raise InputError(f"{store} is not empty and is not a datot model; choose a new or empty folder")
+
+
+def claim(store: Store) -> None:
+    """Mark a location as datot's, if it may be."""
+    check_writable(store)
+    store.create(MARKER, b'{"datot": "model"}\n')
+
+
+def version_store(store: Store, number: int) -> Store:
+    return store.child(f"versions/{number:06}")
+
+
+def current_version(store: Store) -> int:
+    """The highest complete version. This is cheap enough to poll."""
+    if store.folder and store.folder.is_file():
+        raise InputError(f"{store} is a file, and a model is a folder")
+    for number in reversed(_numbers(store)):
+        if _is_complete(store, number):
+            return number
+    if MARKER in store.names():
+        raise InputError(f"{store} has no finished model: no version has a {MANIFEST}; run the training again")
+    raise InputError(f"there is no datot model at {store}")
+
+
+def add_version(store: Store, write: Callable[[Store], Manifest]) -> int:
+    """Publish whatever `write` stores and describes as the next version, then delete old versions."""
+    claim(store)
+    number = max(_numbers(store), default=0) + 1
+    while not version_store(store, number).create("claim", b""):
+        number += 1
+    version = version_store(store, number)
+    try:
+        manifest = write(version) | {"format": FORMAT, "version": number}
+        manifest["published"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        if "claim" not in version.names():
+            raise StoreError(f"a newer version was published in {store} while this one was being written")
+        version.put(MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1).encode())
+    except BaseException:
+        with suppress(StoreError):
+            _delete(store, number)
+        raise
+    with suppress(StoreError):  # The version is published, and the next one will tidy up again.
+        earlier = [other for other in _numbers(store) if other < number]
+        kept = [other for other in earlier if _is_complete(store, other)][1 - KEPT_VERSIONS :]
+        for other in set(earlier) - set(kept):
+            _delete(store, other)
+    return number
+
+
+def read_manifest(version: Store) -> Manifest:
+    path = f"{version}/{MANIFEST}"
+    try:
+        manifest = json.loads(bytes(version.get(MANIFEST)))
+    except (ValueError, RecursionError) as error:
+        raise DamagedModelError(path, "it is not JSON") from error
+    if not isinstance(manifest, dict) or manifest.pop("checksum", None) != _checksum(manifest):
+        raise DamagedModelError(path, "it fails its checksum")
+    if manifest.get("format") != FORMAT:
+        raise InputError(f"{path} has format {manifest.get('format')}, and this datot reads format {FORMAT}")
+    return manifest
+
+
+def seal_state(version: Store) -> int:
+    """List the checksums of the state's files, apart from the manifest because they grow with the corpus."""
+    state = version.child(STATE)
+    listing = json.dumps({key: zlib.crc32(state.get(key)) for key in state.keys()}).encode()  # noqa: SIM118
+    version.put(STATE_CHECKSUMS, listing)
+    return zlib.crc32(listing)
+
+
+def read_state(version: Store, manifest: Manifest, receive: Callable[[str, memoryview], None] | None = None) -> bool:
+    """Check each file of the state, and pass it on. False if the model was shared without its state."""
+    if not version.names(STATE):
+        return False
+
+    def checked(key: str, checksum: int) -> memoryview:
+        try:
+            data = version.get(key)
+        except MissingKeyError as error:
+            raise DamagedModelError(f"{version}/{key}", "it is missing") from error
+        if zlib.crc32(data) != checksum:
+            raise DamagedModelError(f"{version}/{key}", "it fails its checksum")
+        if receive:
+            receive(key, data)
+        return data
+
+    for key, checksum in json.loads(bytes(checked(STATE_CHECKSUMS, manifest["state_checksum"]))).items():
+        checked(f"{STATE}/{key}", checksum)
+    return True
+
+
+def _checksum(manifest: Manifest) -> str:
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def _numbers(store: Store) -> list[int]:
+    return sorted(int(name) for name in store.names("versions") if name.isdecimal() and name == f"{int(name):06}")
+
+
+def _is_complete(store: Store, number: int) -> bool:
+    return MANIFEST in version_store(store, number).names()
+
+
+def _delete(store: Store, number: int) -> None:
+    version_store(store, number).delete(MANIFEST)  # First, so that no reader finds half a version.
+    store.clear(f"versions/{number:06}")

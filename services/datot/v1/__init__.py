@@ -1,0 +1,1 @@
+"""Messages and stubs generated from protos/datot/v1 by tools/generate_protos.py."""
