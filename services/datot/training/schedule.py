@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 MEASURE_EVERY = 10
-AVERAGED_SHARE = 0.4
+AVERAGED_SHARE = 0.3
 MOST_AVERAGED = 50  # sweeps, for the corpus-wide tables
 MOST_SAMPLES = 8  # sweeps, for documents and users, which cost a copy of the assignments each
 LEAST_BURN_IN, MOST_BURN_IN = 60, 600

@@ -16,10 +16,9 @@ from datot.inference.gibbs.state import LIGHT, OWN, SHARED, TEAM
 from datot.inference.lanes import padded
 
 LIGHT_STEPS = 16
-import os
-LIGHT_BYTES = int(os.environ.get("LB", 16)) * 1024  # Of mixtures in a step: the first-level cache also holds a light block's rows.
-HEAVY_BYTES = int(os.environ.get("HB", 256)) * 1024
-STEP_TOKENS = int(os.environ.get("ST", 4096))
+LIGHT_BYTES = 32 * 1024  # Of mixtures in a step, so that they stay in the first-level cache.
+HEAVY_BYTES = 256 * 1024  # The same, for the second.
+STEP_TOKENS = 4096
 
 
 class Layout(NamedTuple):
