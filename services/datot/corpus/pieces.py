@@ -14,7 +14,7 @@ def put_piece(store: Store, key: str, rows: pa.RecordBatch) -> None:
     stream = pa.BufferOutputStream()
     with pa.ipc.new_stream(stream, rows.schema) as writer:
         writer.write_batch(rows)
-    store.put(key, memoryview(stream.getvalue()))
+    store.put(key, memoryview(stream.getvalue()).cast("B"))
 
 
 def get_piece(store: Store, key: str) -> pa.RecordBatch:
