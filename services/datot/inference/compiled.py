@@ -18,7 +18,9 @@ I32 = ir.IntType(32)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL, checks no bounds and cannot allocate."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function))
+    return cast(
+        Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+    )
 
 
 def inlined(function: Function) -> Function:

@@ -49,6 +49,12 @@ def digamma(x: Array) -> Array:
     return np.asarray(log(y) - 0.5 / y - series - sum(1 / (x + i) for i in range(_SHIFT)))
 
 
+def trigamma(x: Array) -> Array:
+    y = x + _SHIFT
+    series = _polynomial(1 / (y * y), [1, 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66]) / y
+    return np.asarray(series + 0.5 / (y * y) + sum(1 / ((x + i) * (x + i)) for i in range(_SHIFT)))
+
+
 def log_gamma(x: Array) -> Array:
     y = x + _SHIFT
     series = _polynomial(1 / (y * y), [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188]) / y

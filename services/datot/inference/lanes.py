@@ -1,4 +1,4 @@
-"""Sixteen float32 lanes as one value in a kernel, with +, -, *, <= and != lane by lane.
+"""Sixteen float32 lanes as one value in a kernel, with +, -, *, /, <= and != lane by lane.
 
 LLVM lowers a value to one AVX-512, two AVX2 or four NEON registers. The lane count never changes, so neither
 does the order of any sum.
@@ -53,6 +53,7 @@ def _define(operation: Any, result: Any, emit: Any) -> None:
 _define(operator.add, Lanes, ir.IRBuilder.fadd)
 _define(operator.sub, Lanes, ir.IRBuilder.fsub)
 _define(operator.mul, Lanes, ir.IRBuilder.fmul)
+_define(operator.truediv, Lanes, ir.IRBuilder.fdiv)
 _define(operator.le, Mask, lambda builder, a, b: builder.fcmp_ordered("<=", a, b))
 _define(operator.ne, Mask, lambda builder, a, b: builder.fcmp_unordered("!=", a, b))
 
@@ -148,3 +149,66 @@ def transpose(_: Any, square: Any) -> Any:
             builder.store(row, address, align=4)
 
     return types.void(square), emit
+
+
+def _across(combine: Any) -> Any:
+    """Combine the lanes pairwise, always in the same order, and give the result in every lane."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        value = args[0]
+        for bit in (8, 4, 2, 1):
+            partners = ir.Constant(_INTS, [lane ^ bit for lane in range(LANES)])
+            value = combine(builder, value, builder.shuffle_vector(value, value, partners))
+        return value
+
+    return Lanes(Lanes), emit
+
+
+@intrinsic
+def sum_across(_: Any, value: Any) -> Any:
+    return _across(ir.IRBuilder.fadd)
+
+
+@intrinsic
+def max_across(_: Any, value: Any) -> Any:
+    return _across(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def first_lane(_: Any, value: Any) -> Any:
+    return types.float32(Lanes), lambda _, builder, __, args: builder.extract_element(args[0], I32(0))
+
+
+@intrinsic
+def exponent_of(_: Any, value: Any) -> Any:
+    """floor(log2(value)), for positive normal numbers."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(args[0], _INTS), ir.Constant(_INTS, [23] * LANES))
+        return builder.sitofp(builder.sub(biased, ir.Constant(_INTS, [127] * LANES)), _FLOATS)
+
+    return Lanes(Lanes), emit
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    """2 ** exponent, for whole numbers from -126 to 127."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        biased = builder.add(builder.fptosi(args[0], _INTS), ir.Constant(_INTS, [127] * LANES))
+        return builder.bitcast(builder.shl(biased, ir.Constant(_INTS, [23] * LANES)), _FLOATS)
+
+    return Lanes(Lanes), emit
+
+
+@intrinsic
+def add_rounded(_: Any, pointer: Any, index: Any, value: Any) -> Any:
+    """pointer[index:index + 16] += the nearest whole numbers to value, in int64."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        longs = ir.VectorType(ir.IntType(64), LANES)
+        rint = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_FLOATS, [_FLOATS]), "llvm.rint.v16f32")
+        address, whole = _address(builder, args[0], args[1], longs), builder.fptosi(builder.call(rint, args[2:]), longs)
+        builder.store(builder.add(builder.load(address, align=8), whole), address, align=8)
+
+    return types.void(pointer, types.int64, Lanes), emit

@@ -7,8 +7,8 @@ from datot.corpus.corpus import Corpus
 from datot.errors import InputError
 from datot.inference.engine import Problem
 from datot.inference.lanes import padded
+from datot.machine import available_cores, memory_bytes
 from datot.options import Options
-from datot.training.machine import available_cores, memory_bytes
 
 TIME_WEIGHT = 0.1
 ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)

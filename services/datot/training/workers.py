@@ -13,9 +13,9 @@ from datot.arrays import Array
 from datot.corpus.corpus import Corpus
 from datot.inference.barrier import Barrier
 from datot.inference.engine import Engine, Estimate, Host
+from datot.machine import available_cores
 from datot.model.readout import ShardReadout
 from datot.store import Store
-from datot.training.machine import available_cores
 
 PARAMETERS = "parameters.npz"
 LEAST_SPILLED_BYTES = 2**27

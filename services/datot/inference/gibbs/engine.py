@@ -1,21 +1,22 @@
 """The Gibbs engine, for `atot`, `at`, `tot` and `lda`. Its methods are those of `datot.inference.engine.Engine`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from datot.arrays import Array, Arrays, SparseRows
+from datot.errors import StoreError
 from datot.inference.engine import Documents, Estimate, Host, Problem
 from datot.inference.exact_math import total
 from datot.inference.gibbs.counting import Histogram, Tally, bin_light_owners, bin_table, tally_tokens
 from datot.inference.gibbs.layout import lay_out
 from datot.inference.gibbs.moves import Moves, add_moves
-from datot.inference.gibbs.partition import Partition, load_partition
+from datot.inference.gibbs.partition import Partition, in_same_teams, load_partition, team_sizes
 from datot.inference.gibbs.priors import ALPHA_RANGE, BETA_RANGE, BIN_COUNTS, BINS, Counts
 from datot.inference.gibbs.read_out import mean_counts, split_evenly
 from datot.inference.gibbs.sampling import sample_round
-from datot.inference.gibbs.state import AUTHOR_WEIGHTS, Tables
+from datot.inference.gibbs.state import AUTHOR_WEIGHTS, TEAM, Tables
 from datot.inference.lanes import aligned_zeros, padded
 from datot.inference.randomness import sweep_key
 from datot.inference.time_curves import fit_betas, time_factors
@@ -48,7 +49,11 @@ class GibbsEngine:
         return {name: getattr(local.tokens, name)[local.spans[shard]] for name in names}
 
     def restore(self, local: Partition, shard: int, saved: Arrays) -> None:
-        for name, assignments in self.save(local, shard).items():
+        present = self.save(local, shard)
+        self._check_saved(saved, present.keys(), len(present["topic"]))
+        if "seat" in saved and not in_same_teams(local.tokens, local.spans[shard], saved["seat"]):
+            raise StoreError("saved assignments give a token to someone who did not write it")
+        for name, assignments in present.items():
             assignments[:] = saved[name]
 
     def tally(self, local: Partition) -> Arrays:
@@ -140,15 +145,26 @@ class GibbsEngine:
 
     def read_out(self, shard: Documents, samples: Sequence[Arrays]) -> tuple[SparseRows, SparseRows]:
         layout, one_each = lay_out(shard, self.problem), np.arange(len(shard.token_starts))
+        with_teams = TEAM in layout.block_kind
+        for sample in samples:
+            self._check_saved(sample, {"topic", "seat"} if with_teams else {"topic"}, len(layout.word))
         topics = np.stack([sample["topic"] for sample in samples], axis=1)
         documents = mean_counts(shard.token_starts, one_each, layout.position, topics, topics, self.problem.topics)
-        if "seat" not in samples[0]:
+        if not with_teams:
             return documents, split_evenly(documents, shard.byline_starts)
         ranks = np.stack([sample["seat"] - layout.seat for sample in samples], axis=1)
+        if (ranks >= team_sizes(layout)[:, None]).any():
+            raise StoreError("saved assignments give a token to someone who did not write it")
         bylines = mean_counts(
             shard.token_starts, shard.byline_starts, layout.position, topics, ranks, self.problem.topics
         )
         return documents, bylines
+
+    def _check_saved(self, saved: Arrays, names: Set[str], tokens: int) -> None:
+        """The kernels index with assignments unchecked."""
+        fitting = all(array.dtype == np.uint16 and array.shape == (tokens,) for array in saved.values())
+        if saved.keys() != names or not fitting or saved["topic"].max() >= self.problem.topics:
+            raise StoreError("saved assignments do not fit their shard")
 
     def _rows(self, table: Array) -> Array:
         return table.reshape(-1, self._width)[:, : self.problem.topics]

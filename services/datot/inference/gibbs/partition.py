@@ -38,7 +38,7 @@ def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int
         word[span], seat[span] = layout.word, layout.seat
         topic[span] = _random_below(random, problem.topics, len(layout.word))
         if layout.seat_rank.any():
-            seat[span] += _random_below(random, _team_sizes(layout), len(layout.word))
+            seat[span] += _random_below(random, team_sizes(layout), len(layout.word))
         nothing = np.empty(0)  # The per-token arrays of all shards together would double the memory.
         return layout._replace(word=nothing, seat=nothing, position=nothing)
 
@@ -84,13 +84,22 @@ def _random_below(random: np.random.PCG64, limits: int | Array, size: int) -> Ar
     return np.asarray(((random.random_raw(size) >> 32) * limits) >> 32, np.uint16)
 
 
-def _team_sizes(layout: Layout) -> Array:
+def team_sizes(layout: Layout) -> Array:
     """The size of each token's team."""
     team_starts = np.flatnonzero(layout.seat_rank == 0)
     sizes = np.zeros(len(layout.seat_rank), np.uint64)
     sizes[team_starts] = np.diff(team_starts, append=len(sizes))
     block_tokens = np.diff(starts_of(layout.step_sizes)[starts_of(layout.block_steps)])
     return np.asarray(sizes[np.repeat(starts_of(layout.block_seats)[:-1], block_tokens) + layout.seat])
+
+
+def in_same_teams(tokens: Tokens, span: slice, seats: Array) -> bool:
+    """Whether these seats leave each token of a shard in the team that it has now."""
+    block_starts = tokens.step_starts[tokens.block_steps]
+    first, end = np.searchsorted(block_starts, [span.start, span.stop])
+    first_seats = np.repeat(tokens.block_seats[first:end], np.diff(block_starts[first : end + 1]))
+    now, then = first_seats + tokens.seat[span], np.minimum(first_seats + seats, len(tokens.seat_rank) - 1)
+    return bool((now - tokens.seat_rank[now] == then - tokens.seat_rank[then]).all())
 
 
 def _scratch(width: int, seats: int, light_rows: int, parts: int) -> Scratch:

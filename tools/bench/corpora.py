@@ -1,0 +1,110 @@
+"""The benchmarks' corpora, each with held-out documents in its own vocabulary, so that every tool gets the same tokens."""
+
+import csv
+import gzip
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+import datot
+from datot.arrays import Array
+from datot.corpus.corpus import Corpus
+from datot.model.scoring import completion_perplexity
+from tools.bench.harness import data
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    corpus: Corpus
+    held_out: list[Array]
+
+    @classmethod
+    def of(cls, training: list[Row], test: list[Row], **options: Any) -> "Split":
+        corpus = datot.read(training, **options)
+        number = {word: i for i, word in enumerate(corpus.vocabulary)}
+        tokens = (corpus.tokenizer.tokens(row["text"]) for row in test)
+        return cls(corpus, [np.array([number[word] for word in words if word in number], int) for words in tokens])
+
+    def perplexity(self, topic_words: Array) -> float:
+        return completion_perplexity(topic_words, self.held_out)
+
+    @cached_property
+    def documents(self) -> list[Array]:
+        return [shard.words[start:end] for shard in self._shards() for start, end in pairwise(shard.token_starts)]
+
+    @cached_property
+    def authors(self) -> list[list[str]]:
+        """Each training document's authors."""
+        bylines = []
+        for index, shard in enumerate(self._shards()):
+            names = [*self.corpus.shared_users, *self.corpus.labels(index).own_users]
+            bylines += [[names[a] for a in shard.authors[start:end]] for start, end in pairwise(shard.byline_starts)]
+        return bylines
+
+    def _shards(self) -> Iterator[Any]:
+        return map(self.corpus.shard, range(len(self.corpus.shard_tokens)))
+
+
+def rows_of(name: str) -> list[Row]:
+    with gzip.open(data(name), "rt", encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines) if ".csv" in name else map(json.loads, lines))
+
+
+def every_nth(rows: list[Row], n: int, **options: Any) -> Split:
+    return Split.of([row for i, row in enumerate(rows) if i % n], rows[::n], **options)
+
+
+def nips_rows() -> tuple[list[Row], list[Row]]:
+    rows, test = rows_of("nips/nips.jsonl.gz"), set(data("nips/test-ids.txt").read_text().split())
+    return [row for row in rows if row["id"] not in test], [row for row in rows if row["id"] in test]
+
+
+@cache
+def nips() -> Split:
+    return Split.of(*nips_rows(), tokenizer="whitespace")
+
+
+@cache
+def state_of_the_union() -> Split:
+    return every_nth(rows_of("sotu/passages.jsonl.gz"), 10)
+
+
+@cache
+def hacker_news_titles() -> Split:
+    rows = rows_of("hn-links/links.csv.gz")
+    return every_nth([{"user": row["user"], "time": row["time"], "text": row["title"]} for row in rows], 30)
+
+
+@cache
+def weibo() -> Split:
+    return every_nth(rows_of("weibo/posts.jsonl.gz"), 10)
+
+
+def generated_rows(documents: int, length: int, words: int, topics: int = 100, seed: int = 0) -> list[Row]:
+    """Zipf-distributed words, each favoured by one topic, in documents that mix a few topics."""
+    random = np.random.default_rng(seed)
+    names = np.array([f"w{i}" for i in range(words)], object)
+    ranks = words // topics
+    zipf = np.cumsum(1 / np.arange(1, ranks + 1))
+    rows = []
+    for number in range(documents):
+        topic = random.choice(topics, length, p=random.dirichlet(np.full(topics, 0.05)))
+        topic = np.where(random.random(length) < 0.2, random.integers(topics, size=length), topic)
+        rank = np.searchsorted(zipf, random.random(length) * zipf[-1])
+        text = " ".join(names[rank * topics + topic])
+        rows.append(
+            {"user": f"u{random.integers(documents // 4 + 1)}", "time": number * 100 // documents, "text": text}
+        )
+    return rows
+
+
+@cache
+def many_words() -> Split:
+    return every_nth(generated_rows(20_000, 250, 200_000), 40, tokenizer="whitespace")
