@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from datot.arrays import Array, Strings
+from datot.arrays import Array, Arrays
 from datot.errors import DamagedModelError
 from datot.store import Store
 
@@ -33,24 +34,20 @@ class PartWriter:
     def put(self, **arrays: Array) -> None:
         self._whole.update(arrays)
 
-    def append(self, **pieces: Array) -> None:
-        for name, piece in pieces.items():
-            if name not in self._scratch:
-                self._scratch[name] = (tempfile.TemporaryFile(), piece[:0].copy())  # noqa: SIM115
-            file, like = self._scratch[name]
-            file.write(np.ascontiguousarray(piece, like.dtype).reshape(-1).data)
+    def _append(self, name: str, piece: Array) -> None:
+        if name not in self._scratch:
+            self._scratch[name] = (tempfile.TemporaryFile(), piece[:0].copy())  # noqa: SIM115
+        file, like = self._scratch[name]
+        file.write(np.ascontiguousarray(piece, like.dtype).reshape(-1).data)
 
-    def append_runs(self, name: str, lengths: Array) -> None:
-        """Extend an array of offsets, which starts at 0, by runs of these lengths."""
-        if name not in self._ends:
-            self._ends[name] = 0
-            self.append(**{name: np.zeros(1, np.int64)})
-        self.append(**{name: self._ends[name] + np.cumsum(lengths, dtype=np.int64)})
-        self._ends[name] += int(lengths.sum())
-
-    def append_strings(self, name: str, strings: Strings) -> None:
-        self.append_runs(f"{name}_starts", np.diff(strings.starts))
-        self.append(**{f"{name}_utf8": strings.utf8[strings.starts[0] : strings.starts[-1]]})
+    def extend(self, segment: Arrays) -> None:
+        """Append every array. One named X_starts holds offsets, which are moved past those already here."""
+        for name, piece in segment.items():
+            if name.endswith("_starts"):
+                known = name in self._ends
+                piece = piece[known:] + self._ends.get(name, 0)
+                self._ends[name] = self._ends.get(name, 0) + int(segment[name][-1])
+            self._append(name, piece)
 
     def __getitem__(self, name: str) -> Array:
         """An array as it stands."""
@@ -62,6 +59,12 @@ class PartWriter:
             return like
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return np.frombuffer(mapped, like.dtype).reshape(-1, *like.shape[1:])
+
+    def take(self, name: str) -> Array:
+        """An array that was collected, and is not to be stored."""
+        array = self[name]
+        self._scratch.pop(name)[0].close()
+        return array
 
     def write(self, store: Store, key: str) -> dict[str, Any]:
         """Store the part, and return its entry for the manifest."""
@@ -77,16 +80,20 @@ class PartWriter:
         offset = 0
         for name in sorted([*self._whole, *self._scratch]):
             array = self[name]
-            # Integers are never negative, and take the narrowest type that holds them.
-            dtype = np.min_scalar_type(array.max(initial=0)) if array.dtype.kind in "iu" else array.dtype
-            dtype = np.dtype(np.int64) if dtype == np.uint64 else dtype
-            layout[name] = {"dtype": dtype.str, "shape": array.shape, "offset": offset}
-            flat, step = array.reshape(-1), CHUNK // dtype.itemsize
+            layout[name] = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
+            flat, step = array.reshape(-1), CHUNK // array.itemsize
             for start in range(0, flat.size, step):
-                yield flat[start : start + step].astype(dtype, copy=False).tobytes()
-            size = flat.size * dtype.itemsize
-            yield bytes(-size % ALIGNMENT)
-            offset += size + -size % ALIGNMENT
+                yield flat[start : start + step].tobytes()
+            yield bytes(-array.nbytes % ALIGNMENT)
+            offset += array.nbytes + -array.nbytes % ALIGNMENT
+
+
+def scratch_array(size: int, dtype: DTypeLike) -> Array:
+    """Zeros that the system can page out, if there are many."""
+    if size < CHUNK:
+        return np.zeros(size, dtype)
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, dtype, "w+", shape=size))
 
 
 def _with_checksums(chunks: Iterator[bytes], entry: dict[str, Any]) -> Iterator[bytes]:
@@ -128,15 +135,17 @@ class Part:
         if zlib.crc32(table) != entry["checksum"]:
             raise DamagedModelError(f"{store}/{key}", "its checksums are not those that the manifest names")
         self._sums = np.frombuffer(table, "<u4")
+        self._arrays = {
+            name: np.ndarray(spec["shape"], spec["dtype"], self._bytes.toreadonly(), spec["offset"])
+            for name, spec in self._layout.items()
+        }
         if length <= CHECKED_ON_OPENING:
             self.verify()
 
     def __getitem__(self, name: str) -> Any:
         """A plain array once the whole part has been checked, and until then a CheckedArray."""
-        spec = self._layout[name]
-        array = np.frombuffer(self._bytes.toreadonly(), spec["dtype"], math.prod(spec["shape"]), spec["offset"])
-        array = array.reshape(spec["shape"])
-        return array if self.is_checked else CheckedArray(self, array, spec["offset"])
+        array = self._arrays[name]
+        return array if self.is_checked else CheckedArray(self, array, self._layout[name]["offset"])
 
     def verify(self) -> None:
         self.check(0, self._size)

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from datot.errors import InputError
-from datot.model.results import readable
+from datot.model.results import make_readable
 from datot.v1 import query_pb2 as pb
 
 Time = str | int | float | date | None
 EventLike = str | Mapping[str, Any] | pb.Event
 M = TypeVar("M", bound=Message)
 
-readable(pb)
+make_readable()
 
 
 class Questions(ABC):

@@ -99,12 +99,13 @@ def read_manifest(version: Store) -> Manifest:
     return manifest
 
 
-def seal_state(version: Store) -> int:
+def seal_state(version: Store) -> Manifest:
     """List the checksums of the state's files, apart from the manifest because they grow with the corpus."""
     state = version.child(STATE)
-    listing = json.dumps({key: zlib.crc32(state.get(key)) for key in state.keys()}).encode()  # noqa: SIM118
+    checksums = {key: zlib.crc32(state.get(key)) for key in state.keys()}  # noqa: SIM118
+    listing = json.dumps(checksums).encode()
     version.put(STATE_CHECKSUMS, listing)
-    return zlib.crc32(listing)
+    return {"checksum": zlib.crc32(listing), "bytes": sum(map(state.size, checksums))}
 
 
 def read_state(version: Store, manifest: Manifest, receive: Callable[[str, memoryview], None] | None = None) -> bool:
@@ -123,7 +124,7 @@ def read_state(version: Store, manifest: Manifest, receive: Callable[[str, memor
             receive(key, data)
         return data
 
-    for key, checksum in json.loads(bytes(checked(STATE_CHECKSUMS, manifest["state_checksum"]))).items():
+    for key, checksum in json.loads(bytes(checked(STATE_CHECKSUMS, manifest["state"]["checksum"]))).items():
         checked(f"{STATE}/{key}", checksum)
     return True
 

@@ -1,0 +1,5 @@
+import sys
+
+from datot.cli import main
+
+sys.exit(main())

@@ -1,0 +1,36 @@
+"""Results go to standard output, and notices to standard error."""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+from typing import Any
+
+from datot.model.results import as_text, to_dict
+from datot.model.tables import UNPRINTABLE, printable
+
+
+def add_json_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def show(reply: Any, as_json: bool = False) -> None:
+    """Print a reply of the Query service."""
+    if as_json:
+        print(to_json(to_dict(reply)))
+    elif sys.stdout.isatty():
+        styled = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        print(as_text(reply, shutil.get_terminal_size().columns, styled))
+    else:
+        print(as_text(reply))
+
+
+def to_json(data: Any) -> str:
+    """One line of JSON that is safe to print."""
+    text = json.dumps(data, ensure_ascii=sys.stdout.encoding.lower() != "utf-8", allow_nan=False)
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def notify(message: str) -> None:
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,115 @@
+"""What the model is, and what its topics are."""
+
+import numpy as np
+
+from datot.arrays import Array
+from datot.model.answers.pages import Page, within
+from datot.model.indexes import TOP_WORDS
+from datot.model.ranking import best
+from datot.model.stored import Stored
+from datot.v1 import query_pb2 as pb
+
+DAY = 86_400
+MOST_LEADERS = 50
+TREND_RATIO = 1.2  # A smaller change of share is steady.
+TREND_ERRORS = 3.0  # So is one within this many standard errors.
+
+
+def info(model: Stored, _: pb.InfoRequest) -> pb.InfoResponse:
+    manifest, options = model.manifest, model.manifest["options"]
+    reply = pb.InfoResponse(
+        model_version=model.number,
+        topics=model.topics,
+        alpha=model.alpha.tolist(),
+        smoothing=model.smoothing,
+        hidden_topics=manifest["hidden"],
+        **{
+            name: manifest[name]
+            for name in ("documents", "users", "words", "tokens", "fingerprint", "beta", "published")
+        },
+        **{name: options[name] for name in ("model", "sweeps", "seed", "time_weight")},
+    )
+    if axis := model.axis:
+        reply.first_time, reply.last_time, reply.period = axis.format(axis.first), axis.format(axis.last), axis.unit
+        if half_life := manifest["profiles"]["half_life"]:
+            reply.half_life = half_life if axis.kind == "number" else half_life / DAY
+    return reply
+
+
+def topics(model: Stored, request: pb.TopicsRequest) -> pb.TopicsResponse:
+    chosen = [model.require_topic(topic) for topic in request.topics] or np.flatnonzero(model.visible).tolist()
+    words, users = within("words", request.words, 10, TOP_WORDS), within("users", request.users, 5, MOST_LEADERS)
+    page = Page(model, request, default=100)
+    reply = pb.TopicsResponse(model_version=model.number, next_page_token=page.next_token(len(chosen)))
+    period_tokens = model.slice_counts[:-1].sum(axis=1)
+    if model.axis:
+        reply.periods.extend(model.axis.labels)
+        reply.period_tokens.extend(period_tokens.round(3).tolist())
+    for topic in page.of(chosen):
+        described = reply.topics.add(
+            topic=topic,
+            label=model.labels[topic],
+            share=model.topic_tokens[topic] / model.topic_tokens.sum(),
+            words=_words(model, topic, model.tables["probable_words"][topic][:words]),
+            distinctive_words=_words(model, topic, model.tables["distinctive_words"][topic][:words]),
+            users=as_leaders(model, *leaders(model, topic, users), model.topic_tokens[topic]),
+        )
+        if model.axis:
+            counts = model.slice_counts[:-1, topic]
+            described.timeline.extend((counts / np.maximum(period_tokens, 1e-9)).tolist())
+            described.beta.a, described.beta.b = model.psi[topic]
+            described.trend = _trend(counts, period_tokens, model.manifest["tokens"] / model.manifest["documents"])
+            described.peak = model.axis.labels[_peak(counts, period_tokens)]
+    return reply
+
+
+def leaders(model: Stored, topic: int, count: int) -> tuple[Array, Array]:
+    """The users with the most tokens in a topic, and those tokens."""
+    head = model.users.head("tokens", topic)
+    if head is not None and count <= len(head[0]):
+        return head[0][:count], head[1][:count]
+    users, counts = model.users.of_topic(topic)
+    order = best(counts, count)
+    return users[order], counts[order]
+
+
+def as_leaders(model: Stored, users: Array, counts: Array, total: float) -> list[pb.RankedUser]:
+    return [
+        pb.RankedUser(user=name, score=min(count / max(total, 1e-9), 1), tokens=count)
+        for name, count in zip(model.users.names(users), counts.tolist(), strict=True)
+    ]
+
+
+def _words(model: Stored, topic: int, words: Array) -> list[pb.Word]:
+    words = words[words >= 0]
+    weights = model.word_probabilities(words)[:, topic]
+    lifts = weights * model.manifest["tokens"] / model.tables["word_totals"][words]
+    return [
+        pb.Word(word=model.vocabulary[word], weight=weight, lift=lift)
+        for word, weight, lift in zip(words.tolist(), weights.tolist(), lifts.tolist(), strict=True)
+    ]
+
+
+def _peak(counts: Array, period_tokens: Array) -> int:
+    """The period with the highest share, once a thin period's share is pulled toward the usual one."""
+    pull = period_tokens.sum() / np.count_nonzero(period_tokens) / 4
+    shares = (counts + pull * counts.sum() / period_tokens.sum()) / (period_tokens + pull)
+    return int(np.where(period_tokens > 0, shares, -1).argmax())
+
+
+def _trend(counts: Array, period_tokens: Array, document_tokens: float) -> "pb.Trend.ValueType":
+    """Compare the latest third of the tokens with the third before."""
+    active = np.flatnonzero(period_tokens)
+    if len(active) < 2:
+        return pb.TREND_UNSPECIFIED
+    counts, period_tokens = counts[active], period_tokens[active]
+    middles = (np.cumsum(period_tokens) - period_tokens / 2) / period_tokens.sum()
+    late = int(np.clip(np.searchsorted(middles, 2 / 3), 1, len(active) - 1))
+    thirds = slice(min(int(np.searchsorted(middles, 1 / 3)), late - 1), late), slice(late, None)
+    before, after = (counts[third].sum() / period_tokens[third].sum() for third in thirds)
+    # A document's tokens come in bursts, so they are fewer independent observations than their number.
+    burst, pooled = np.sqrt(document_tokens), (before + after) / 2
+    error = np.sqrt(max(pooled * (1 - pooled), 0) * burst * sum(1 / period_tokens[third].sum() for third in thirds))
+    if abs(after - before) <= TREND_ERRORS * error or max(before, after) < TREND_RATIO * min(before, after):
+        return pb.TREND_STEADY
+    return pb.TREND_RISING if after > before else pb.TREND_FALLING

@@ -1,0 +1,142 @@
+"""A trained model: its tables, its answers, and saving and loading it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from google.protobuf.message import Message
+
+from datot.arrays import Array, Strings
+from datot.errors import InputError
+from datot.model import answers
+from datot.model.indexes import profile_weights
+from datot.model.questions import Questions
+from datot.model.stored import PARTS, Stored
+from datot.model.versions import Manifest, add_version, current_version, read_state
+from datot.store import Location, Store
+
+LONGEST_NAME = 100
+
+
+def load(path: Location | Store, version: int | None = None) -> "Model":
+    """Open the model in a folder or bucket: its current version, or an earlier one that is still kept."""
+    store = path if isinstance(path, Store) else Store(path)
+    return Model(store, current_version(store) if version is None else version)
+
+
+class Model(Questions):
+    """One version of a model. It never changes, and any number of threads may ask it questions."""
+
+    def __init__(self, location: Store, version: int) -> None:
+        self.stored = Stored(location, version)
+
+    def __repr__(self) -> str:
+        manifest = self.stored.manifest
+        sizes = ", ".join(f"{manifest[noun]:,} {noun}" for noun in ("documents", "users", "words"))
+        return f"<Model: {manifest['options']['model']}, {self.stored.topics} topics, {sizes}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model is pickled as its address."""
+        return load, (str(self.stored.location.folder or self.stored.location), self.version)
+
+    @property
+    def version(self) -> int:
+        return self.stored.number
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the learned parameters alone."""
+        return str(self.stored.manifest["fingerprint"])
+
+    @property
+    def vocabulary(self) -> Sequence[str]:
+        return self.stored.vocabulary
+
+    @cached_property
+    def users(self) -> Sequence[str]:
+        part = self.stored.users.part
+        return Strings(part["name_starts"][:], part["name_utf8"][:])
+
+    @cached_property
+    def topic_words(self) -> Array:
+        """p(word | topic) as K x V."""
+        return _read_only(self.stored.word_probabilities(slice(None)).T)
+
+    @cached_property
+    def user_topics(self) -> Array:
+        """Every user's overall profile, as users x K."""
+        stored = self.stored
+        profiles = np.empty((len(stored.users), stored.topics))
+        for users in stored.users.batches():
+            counts = stored.users.counts(users)
+            tokens = counts.sum(axis=1, keepdims=True)
+            profiles[users] = profile_weights(counts, tokens, stored.population, stored.smoothing)
+        return _read_only(profiles)
+
+    def ask(self, method: str, request: Message) -> Any:
+        return answers.answer(self.stored, method, request)
+
+    def ask_serialized(self, method: str, request: Message) -> bytes:
+        """A method's one reply as it goes on the wire. For profiles, this is faster than `ask`."""
+        return answers.serialized_answer(self.stored, method, request)
+
+    def verify(self, *, state: bool = True) -> None:
+        """Check every byte now, instead of as it is read. Raises DamagedModelError, which names the file."""
+        for part in self.stored.parts.values():
+            part.verify()
+        if state:
+            read_state(self.stored.store, self.stored.manifest)
+
+    def warm_up(self) -> None:
+        """Check all but the state, and load the compiled kernels, so that no later question waits for either."""
+        self.verify(state=False)
+        answers.warm_up(self.stored)
+
+    def state(self) -> Store:
+        """What training saved to carry on from, checked: `corpus/` and `assignments/`."""
+        if not read_state(self.stored.store, self.stored.manifest):
+            raise InputError(f"{self.stored.location} was saved without its state, so it can only answer questions")
+        return self.stored.store.child("state")
+
+    def save(self, path: Location, *, state: bool = True) -> "Model":
+        """Publish this model as the next version at `path`, and return it there.
+
+        Without its state, which holds the whole corpus, it answers every question but cannot be updated.
+        """
+        return self._republish(Store(path), {}, state)
+
+    def name_topics(self, names: Mapping[int, str]) -> "Model":
+        """Publish a version in which topics have these names, and return it. An empty name restores the label."""
+        given = dict(self.stored.manifest["names"])
+        for topic, name in names.items():
+            if not isinstance(name, str) or len(name) > LONGEST_NAME or not name.isprintable():
+                raise InputError(f"a topic's name is one line of at most {LONGEST_NAME} characters")
+            given[str(self.stored.require_topic(topic, even_hidden=True))] = name.strip()
+        return self._edit({"names": {topic: name for topic, name in given.items() if name}})
+
+    def hide_topics(self, topics: Iterable[int], *, undo: bool = False) -> "Model":
+        """Publish a version whose answers leave these topics out, or with `undo` show them again, and return it."""
+        chosen = {int(self.stored.require_topic(topic, even_hidden=True)) for topic in topics}
+        hidden = set(self.stored.manifest["hidden"])
+        return self._edit({"hidden": sorted(hidden - chosen if undo else hidden | chosen)})
+
+    def _edit(self, changes: Manifest) -> "Model":
+        return self._republish(self.stored.location, changes, state=True, only_after=self.version)
+
+    def _republish(self, location: Store, changes: Manifest, state: bool, only_after: int | None = None) -> "Model":
+        def write(version: Store) -> Manifest:
+            for name, key in PARTS.items():
+                version.put_chunks(key, self.stored.parts[name].chunks())
+            if state:
+                read_state(self.stored.store, self.stored.manifest, version.put)
+            if only_after is not None and (current := current_version(location)) != only_after:
+                raise InputError(f"{location} has moved on from version {only_after} to {current}: load it again")
+            return self.stored.manifest | changes
+
+        return Model(location, add_version(location, write))
+
+
+def _read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,153 @@
+"""Publishing's last step: join the shards' segments into a new version of a model."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+
+import numpy as np
+
+from datot.arrays import Array, Arrays, starts_of
+from datot.corpus.corpus import Corpus
+from datot.model.indexes import index_heads, index_names, index_postings, top_words
+from datot.model.model import Model
+from datot.model.parts import PartWriter
+from datot.model.ranking import sums_by_key
+from datot.model.readout import ShardReadout, TopicReadout
+from datot.model.segments import Segment, grid_of, most_typical, segment_of, user_rows
+from datot.model.stored import PARTS
+from datot.model.users import Users
+from datot.model.versions import STATE, Manifest, add_version, check_writable, claim, seal_state
+from datot.store import Store
+
+__all__ = ["check_writable", "claim", "publish", "publish_segments"]
+
+WriteState = Callable[[Store], None]
+
+
+def publish(
+    store: Store,
+    corpus: Corpus,
+    topics: TopicReadout,
+    shards: Iterable[ShardReadout],
+    write_state: WriteState,
+    *,
+    names: Mapping[int, str] | None = None,
+    hidden: Iterable[int] = (),
+) -> Model:
+    """Run both steps of publishing in this process."""
+    segments = (segment_of(corpus, index, readout, len(topics.alpha)) for index, readout in enumerate(shards))
+    return publish_segments(store, corpus, topics, segments, write_state, names=names, hidden=hidden)
+
+
+def publish_segments(
+    store: Store,
+    corpus: Corpus,
+    topics: TopicReadout,
+    segments: Iterable[Segment],
+    write_state: WriteState,
+    *,
+    names: Mapping[int, str] | None = None,
+    hidden: Iterable[int] = (),
+) -> Model:
+    """Publish a version from each shard's segment, in order. Only one segment is held at a time."""
+
+    def write(version: Store) -> Manifest:
+        with ExitStack() as stack:
+            joiner = _Joiner(corpus, topics, lambda: stack.enter_context(closing(PartWriter())))
+            for segment in segments:
+                joiner.add(segment)
+            manifest = joiner.finish()
+            manifest["parts"] = {name: joiner.parts[name].write(version, key) for name, key in PARTS.items()}
+        write_state(version.child(STATE))
+        given = {str(topic): name for topic, name in (names or {}).items()}
+        return manifest | {"state": seal_state(version), "names": given, "hidden": sorted(hidden)}
+
+    return Model(store, add_version(store, write))
+
+
+class _Joiner:
+    """A model numbers each shard's own users in turn, and then the shared users."""
+
+    def __init__(self, corpus: Corpus, topics: TopicReadout, new_writer: Callable[[], PartWriter]) -> None:
+        self._corpus, self._topics, self._grid = corpus, topics, grid_of(corpus, len(topics.alpha))
+        self.parts = {name: new_writer() for name in PARTS}
+        self._postings, self._events = new_writer(), new_writer()
+        self._users = self._documents = 0
+        self._shared: list[Arrays] = []
+        self._typical: list[Arrays] = []
+        self._learned = hashlib.sha256()
+
+    def add(self, segment: Segment) -> None:
+        self.parts["documents"].extend(segment.documents | {"authors": self._renumbered(segment.documents["authors"])})
+        self._events.extend(segment.events | {"users": self._renumbered(segment.events["users"])})
+        self._add_users(segment.users, segment.postings)
+        self._typical.append(segment.typical | {"documents": segment.typical["documents"] + self._documents})
+        self._documents += len(segment.documents["tokens"])
+        self._shared.append(segment.shared)
+        if _has_doubled(self._typical):
+            self._typical = [most_typical(**_joined(self._typical))]
+        if _has_doubled(self._shared):
+            self._shared = [dict(zip(("keys", "counts"), sums_by_key(*_joined(self._shared).values()), strict=True))]
+
+    def finish(self) -> Manifest:
+        corpus, topics, part = self._corpus, self._topics, self.parts["users"]
+        self._add_users(*user_rows(corpus.shared_users, *sums_by_key(*_joined(self._shared).values()), self._grid))
+        part.put(**index_names(part.take("name_hashes")), **index_postings(self._postings))
+        users = Users(part, self._grid)
+        shares = topics.slice_counts.sum(axis=0) + topics.alpha / topics.alpha.sum()
+        population, smoothing = shares / shares.sum(), 20.0
+        part.put(**index_heads(users, population, smoothing))
+
+        typical = most_typical(**_joined(self._typical))
+        typical_starts = starts_of(np.bincount(typical["topics"], minlength=self._grid.topics))
+        self.parts["documents"].put(typical_starts=typical_starts, typical=typical["documents"])
+
+        learned = {name: getattr(topics, name) for name in ("word_counts", "slice_counts", "alpha", "psi")}
+        for array in (*learned.values(), np.float64(topics.beta)):
+            self._learned.update(np.ascontiguousarray(array).data)
+        self.parts["topics"].put(
+            **learned,
+            **top_words(topics.word_counts, corpus.word_counts),
+            population=population,
+            word_totals=corpus.word_counts,
+            word_starts=corpus.vocabulary.starts,
+            word_utf8=corpus.vocabulary.utf8,
+            tokenizer=np.frombuffer(json.dumps(corpus.tokenizer.to_json()).encode(), np.uint8),
+        )
+        return {
+            "fingerprint": self._learned.hexdigest()[:32],
+            "documents": corpus.documents,
+            "users": corpus.users,
+            "words": len(corpus.vocabulary),
+            "tokens": corpus.tokens,
+            "options": asdict(topics.options),
+            "beta": float(topics.beta),
+            "history": [list(point) for point in topics.history],
+            "time_axis": corpus.time_axis.to_json() if corpus.time_axis else None,
+            "profiles": {"smoothing": smoothing, "recent_smoothing": smoothing, "half_life": None},
+        }
+
+    def _renumbered(self, users: Array) -> Array:
+        shared = len(self._corpus.shared_users)
+        first_shared = self._corpus.users - shared
+        return (users + np.where(users < shared, first_shared, self._users - shared)).astype(np.uint32)
+
+    def _add_users(self, rows: Arrays, postings: Arrays) -> None:
+        self.parts["users"].extend(rows)
+        self._postings.extend(
+            postings | {"lengths": postings["lengths"][None], "users": postings["users"] + self._users}
+        )
+        self._users += len(rows["tokens"])
+        self._learned.update(rows["records"].data)
+
+
+def _joined(pieces: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+def _has_doubled(pieces: list[Arrays]) -> bool:
+    """Merging only then keeps the time linear and the memory within twice the result's."""
+    sizes = [max(map(len, piece.values())) for piece in pieces]
+    return sum(sizes) > max(2 * sizes[0], 1_000_000)
