@@ -76,6 +76,9 @@ class TextOptions(_Checked):
         "whitespace splits and applies no stop words or other filter", default="words", choices=("words", "whitespace")
     )
     min_count: int | None = option("drop words used fewer times", int, bounds=(1, 1e9), metavar="N")
+    min_users: int | None = option(
+        "drop URL words that fewer users have (default: 3 if there are 100 users)", int, bounds=(1, 1e9), metavar="N"
+    )
     language: str | None = option("whose stop words to drop: en, zh,en or none (default: detect)", str, metavar="CODE")
     stop_words: str | None = option("more words to drop: a file, or a list with commas", str, metavar="WORDS")
     stem: bool = option("count a word's inflections as one word", bool, False)
@@ -101,6 +104,11 @@ class Options(_Checked):
     topics: int | None = option("how many topics (default: to suit the data)", int, bounds=(1, MAX_TOPICS), metavar="K")
     model: str | None = option(
         "default: the richest that the data's users and times allow", choices=("atot", "at", "tot", "lda")
+    )
+    engine: str = option(
+        "Gibbs sampling, or variational EM for lda and for at without co-authors (default: gibbs)",
+        default="gibbs",
+        choices=("gibbs", "variational"),
     )
     sweeps: int | None = option("run exactly N (default: until the fit settles)", int, bounds=(1, 1e6), metavar="N")
     seed: int = option("one seed gives one model (default: 0)", int, 0, bounds=(0, 2**32 - 1), metavar="S")

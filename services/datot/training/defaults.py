@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from datot.corpus.corpus import Corpus
 from datot.errors import InputError
 from datot.inference.engine import Problem
@@ -14,12 +16,15 @@ TIME_WEIGHT = 0.1
 ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)
 LEAST_TOKENS_A_THREAD = 50_000
 MOST_IN_A_CELL = MOST_CELLS = 2**31 - 1
+# Gibbs: the counts, their sums over late sweeps, the result. Variational: two int64 tables, weights, the result.
+CELL_BYTES = {"gibbs": 12, "variational": 24}
 _MODELS = {"atot": (True, True), "at": (True, False), "tot": (False, True), "lda": (False, False)}  # users, times
 
 
 def resolve(options: Options, corpus: Corpus) -> Options:
     """Fill in the model, topics, time weight, priors and threads."""
-    model = options.model or _richest_model(corpus, options)
+    model = _variational_model(corpus, options) if options.engine == "variational" else options.model
+    model = model or _richest_model(corpus, options)
     by_user, timed = _MODELS[model]
     if by_user and not corpus.users:
         raise InputError(f"the {model} model needs users, and the data has none: name their column with --user")
@@ -61,7 +66,7 @@ def pose(options: Options, corpus: Corpus) -> Problem:
         rounds=16 if corpus.tokens < 20_000_000 else 8 if corpus.tokens < 100_000_000 else 4,
         seed=options.seed,
     )
-    _refuse_oversized(problem, int(corpus.word_counts.max()))
+    _refuse_oversized(problem, int(corpus.word_counts.max()), CELL_BYTES[options.engine])
     return problem
 
 
@@ -72,19 +77,38 @@ def _richest_model(corpus: Corpus, options: Options) -> str:
     return next(model for model, needs in _MODELS.items() if needs == (by_user, timed))
 
 
+def _variational_model(corpus: Corpus, options: Options) -> str:
+    """Variational EM has no time factor, and gives all of a document to one mixture."""
+    if options.model in ("atot", "tot") or options.time_weight:
+        asked = f"the {options.model} model" if options.model in ("atot", "tot") else "a time weight"
+        raise InputError(f"{asked} needs --engine gibbs: the variational engine fits lda and at, which ignore time")
+    if options.model == "lda" or (corpus.users <= 1 and not options.model):
+        return "lda"
+    shards = map(corpus.shard, range(len(corpus.shard_tokens) if corpus.shared_users else 0))
+    if all(np.diff(shard.byline_starts).max() <= 1 for shard in shards):
+        return "at"
+    if options.model or options.author_weights != "equal":
+        raise InputError(
+            "the variational engine fits the at model only with one user a document, and this data has co-authors: "
+            "use --model lda, or --engine gibbs"
+        )
+    return "lda"
+
+
 def _suitable_topics(corpus: Corpus) -> int:
     wanted = math.isqrt(corpus.tokens) / 15
     return max(topics for topics in ROUND_TOPICS if topics <= max(wanted, 2))
 
 
-def _refuse_oversized(problem: Problem, commonest_word: int) -> None:
+def _refuse_oversized(problem: Problem, commonest_word: int, cell_bytes: int) -> None:
     rows = problem.words + problem.shared_users
     cells = rows * padded(problem.topics)
-    needed = 12 * cells  # The counts, their sums over late sweeps, and the result.
+    needed = cell_bytes * cells
     if cells > MOST_CELLS or needed > memory_bytes():
         raise InputError(
             f"{problem.topics:,} topics over {rows:,} words and co-authors need {needed / 1e9:,.1f} GB of tables, and "
-            f"the limit here is {min(12 * MOST_CELLS, memory_bytes()) / 1e9:,.1f} GB: lower --topics or raise --min-count"
+            f"the limit here is {min(cell_bytes * MOST_CELLS, memory_bytes()) / 1e9:,.1f} GB: "
+            "lower --topics or raise --min-count"
         )
     if commonest_word > MOST_IN_A_CELL:
         raise InputError(f"one word occurs {commonest_word:,} times, and the limit is {MOST_IN_A_CELL:,}")

@@ -1,13 +1,16 @@
 """`datot.fit`: from a corpus to a published model."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import fields, replace
 from importlib.metadata import version
 from typing import Any
 
 from datot.corpus.corpus import Corpus
 from datot.errors import InputError
+from datot.inference.engine import Engine, Problem
 from datot.inference.gibbs.engine import GibbsEngine
+from datot.inference.variational.engine import VariationalEngine
 from datot.model.model import Model
 from datot.model.publish import claim, publish
 from datot.model.readout import TopicReadout
@@ -17,9 +20,14 @@ from datot.training.checkpoints import Checkpoints
 from datot.training.defaults import pose, resolve
 from datot.training.loop import Watcher, train
 from datot.training.progress import progress_bar
+from datot.training.schedule import Schedule
 from datot.training.workers import ThreadWorkers
 
 CHECKPOINTS = "checkpoints"
+ENGINES: dict[str, Callable[[Problem], Engine[Any, Any, Any]]] = {
+    "gibbs": GibbsEngine,
+    "variational": VariationalEngine,
+}
 
 
 def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = None, **options: Any) -> Model:
@@ -39,13 +47,20 @@ def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = 
 
 def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher) -> Model:
     options = resolve(options, corpus)
-    engine = GibbsEngine(pose(options, corpus))
+    engine = ENGINES[options.engine](pose(options, corpus))
     store = out or Store.temporary()
     claim(store)
-    run = hashlib.sha256(repr((version("datot"), corpus.digest, engine.problem, options.sweeps)).encode())
+    run = hashlib.sha256(
+        repr((version("datot"), corpus.digest, options.engine, engine.problem, options.sweeps)).encode()
+    )
     checkpoints = Checkpoints(store.child(f"{CHECKPOINTS}/{run.hexdigest()[:16]}"), resumable=out is not None)
+
+    def pace(schedule: Schedule) -> None:
+        schedule.climbing = options.engine == "variational"
+        watch(schedule)
+
     with ThreadWorkers(engine, corpus, options.threads or 1) as workers:
-        schedule = train(workers, checkpoints, options.sweeps, watch)
+        schedule = train(workers, checkpoints, options.sweeps, pace)
 
         def write_state(state: Store) -> None:
             corpus.copy_to(state.child("corpus"))
