@@ -1,30 +1,38 @@
-"""Step 1 of preparing a corpus: split one source's texts into words, and file its documents by user.
+"""Step 1 of preparing a corpus: split a source's texts into words, and file its documents by user.
 
-A document's *slot* is a hash of its first author, and a *bucket* is a range of slots.
+A document's *owner* is a hash of its first author, or of its text if it has none. A *slot* is a range of owners,
+and a *bucket* is a range of slots.
 """
 
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, takewhile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings
-from datot.corpus.pieces import gathered, get_piece, grouped, put_piece, with_column
+from datot.corpus.corpus import EXCERPT_LENGTH
+from datot.corpus.hashing import hashes_of
+from datot.corpus.pieces import Scratch, evened, gathered, grouped, with_column
 from datot.corpus.shard import MAX_AUTHORS
+from datot.corpus.threads import mapped, ranges
 from datot.errors import InputError
-from datot.store import Store
 from datot.text.bulk import WordSplitter, numbering
 from datot.text.columns import Texts, list_starts, text_column, to_column, to_mask, to_numbers, to_strings
 from datot.text.tokenizer import Tokenizer
 
 BUCKETS = 64
 SLOTS = 1 << 18
-EXCERPT_LENGTH = 160
-SPLIT_BYTES = 2 << 20  # of events split at once: the arrays for this much stay in the processor's cache
+SPLIT_BYTES = 4 << 20  # of events split at once: enough for most pieces to repeat, yet near the processor's cache
 FILE_BYTES = 32 << 20  # of documents filed at once, so that a bucket's pieces are not tiny
 READ_BYTES = 1 << 20
+FOLDER = "buckets"
+
+Batches = Iterable[pa.RecordBatch]
 
 
 @dataclass(frozen=True)
@@ -34,51 +42,78 @@ class ParsedSource:
     pieces: list[list[str]]  # each bucket's keys, in the order of the input
 
 
-def parse_source(events: Iterable[pa.RecordBatch], tokenizer: Tokenizer, store: Store, name: str) -> ParsedSource:
-    """File events under keys that contain `name`. Of the tokenizer, only `words` is used."""
-    splitter = WordSplitter(tokenizer)
-    documents = (_documents(batch, splitter) for batch in gathered(events, SPLIT_BYTES))
+def parse_source(
+    files: Sequence[Batches], tokenizer: Tokenizer, scratch: Scratch, name: str, threads: int = 1
+) -> ParsedSource:
+    """File the events of consecutive files under keys that contain `name`. The first tokenizer is enough."""
+    splitter = WordSplitter(tokenizer, tokenizer.kind == "urls")
+    split = partial(_documents, splitter=splitter, excerpts=tokenizer.kind != "urls")
+    runs = ranges(len(files), 1 if threads == 1 else 4 * threads)
+    ended = threading.Event()
+
+    def parse(run: range) -> tuple[Array, list[list[str]]]:
+        events = takewhile(lambda _: not ended.is_set(), chain.from_iterable(files[index] for index in run))
+        documents = mapped(split, evened(events, SPLIT_BYTES), -(-threads // len(runs)))
+        return file_documents(documents, scratch, f"{name}-{run.start}")
+
+    filed = list(mapped(parse, runs, min(threads, len(runs)), ended))
+    words = splitter.words
+    counts = np.zeros(len(words), np.int64)
+    for some, _ in filed:
+        counts[: len(some)] += some
+    pieces = [[key for _, keys in filed for key in keys[bucket]] for bucket in range(BUCKETS)]
+    return ParsedSource(words, counts, pieces)
+
+
+def file_documents(documents: Batches, scratch: Scratch, name: str) -> tuple[Array, list[list[str]]]:
+    """Count the words of documents and store them by bucket. Columns other than `owner` and `words` only travel."""
     pieces: list[list[str]] = [[] for _ in range(BUCKETS)]
     counts = np.zeros(1, np.int64)
     for number, rows in enumerate(gathered(documents, FILE_BYTES)):
-        earlier, counts = counts, np.bincount(Texts.of(rows["words"]).numbers, minlength=len(counts))
-        counts[: len(earlier)] += earlier
-        for bucket, piece in grouped(rows, (slots_of(rows) // (SLOTS // BUCKETS)).astype(np.int16)):
-            pieces[bucket].append(f"bucket-{bucket}-{name}-{number}.arrow")
-            put_piece(store, pieces[bucket][-1], piece)
-    return ParsedSource(splitter.words, counts, pieces)
+        words = Texts.of(rows["words"]).numbers
+        counts = np.pad(counts, (0, max(0, int(words.max(initial=0)) + 1 - len(counts))))
+        np.add.at(counts, words, 1)
+        for bucket, piece in grouped(rows, (slots_of(rows) // (SLOTS // BUCKETS)).astype(np.int8)):
+            pieces[bucket].append(f"{FOLDER}/{bucket}-{name}-{number}.arrow")
+            scratch.put(pieces[bucket][-1], piece)
+    return counts, pieces
 
 
 class Buckets:
     """The documents of all sources, with their words in one numbering."""
 
-    def __init__(self, store: Store, sources: Sequence[ParsedSource]) -> None:
-        self.store = store
-        numbers = numbering()
-        self._sources = [
-            (source.pieces, np.fromiter(map(numbers.__getitem__, source.words), np.uint32)) for source in sources
-        ]
-        self.words = list(numbers)
-        self.counts = np.zeros(len(numbers), np.int64)
-        for source, (_, table) in zip(sources, self._sources, strict=True):
-            self.counts[table] += source.counts
+    def __init__(self, scratch: Scratch, sources: Sequence[ParsedSource]) -> None:
+        self.scratch = scratch
+        first, *later = sources
+        self._sources: list[tuple[list[list[str]], Array | None]] = [(first.pieces, None)]
+        self.words, self.counts = first.words, first.counts
+        if later:
+            numbers = numbering(first.words)
+            tables = [np.fromiter(map(numbers.__getitem__, source.words), np.uint32) for source in later]
+            self.words, self.counts = list(numbers), np.pad(first.counts, (0, len(numbers) - len(first.words)))
+            for source, table in zip(later, tables, strict=True):
+                self.counts[table] += source.counts
+                self._sources.append((source.pieces, table))
 
-    def read(self, buckets: range = range(BUCKETS)) -> Iterator[pa.RecordBatch]:
-        """Bounded batches of these buckets' documents: bucket by bucket, and each in the order of the input."""
-        return gathered(self._pieces(buckets), READ_BYTES)
+    def read(self, share: Iterable[int] = range(BUCKETS)) -> Iterator[pa.RecordBatch]:
+        """Bounded batches of some buckets' documents: bucket by bucket, and each in the order of the input."""
+        return gathered(self._pieces(share), READ_BYTES)
 
-    def _pieces(self, buckets: range) -> Iterator[pa.RecordBatch]:
-        for bucket in buckets:
-            for position, (pieces, table) in enumerate(self._sources):
-                for key in pieces[bucket]:
-                    rows = get_piece(self.store, key)
-                    if position:  # The first source's numbers stand.
+    def _pieces(self, share: Iterable[int]) -> Iterator[pa.RecordBatch]:
+        for bucket in share:
+            for pieces, table in self._sources:
+                for rows in map(self.scratch.get, pieces[bucket]):
+                    if table is not None:
                         rows = with_column(rows, "words", Texts.of(rows["words"]).renumbered(table).column())
                     yield rows
 
 
+def owners_of(rows: pa.RecordBatch) -> Array:
+    return to_numbers(rows["owner"], np.uint64)
+
+
 def slots_of(rows: pa.RecordBatch) -> Array:
-    return to_numbers(rows["slot"], np.uint32)
+    return (owners_of(rows) // np.uint64((1 << 64) // SLOTS)).view(np.int64)
 
 
 def times_of(rows: pa.RecordBatch) -> Array:
@@ -86,19 +121,28 @@ def times_of(rows: pa.RecordBatch) -> Array:
     return np.where(to_mask(rows["time"].is_valid()), to_numbers(rows["time"], np.float64), np.nan)
 
 
-def _documents(events: pa.RecordBatch, splitter: WordSplitter) -> pa.RecordBatch:
-    words, excerpts = splitter.split(events["text"]), _excerpts(events)
-    bylines = list_starts(events["users"])
-    authors = np.diff(bylines)
+def owner_column(users: pa.Array, texts: pa.Array) -> pa.Array:
+    bylines = list_starts(users)
+    signed = np.diff(bylines) > 0
+    owners = np.empty(len(users), np.uint64)
+    owners[signed] = hashes_of(to_strings(users.flatten()))[bylines[:-1][signed]]
+    if not signed.all():
+        owners[~signed] = hashes_of(to_strings(texts))[~signed]
+    return to_column(owners)
+
+
+def _documents(events: pa.RecordBatch, splitter: WordSplitter, excerpts: bool) -> pa.RecordBatch:
+    authors = np.diff(list_starts(events["users"]))
     if authors.max() > MAX_AUTHORS:
         name = events["id"][int(authors.argmax())].as_py()
         raise InputError(f"document {name!r} has {authors.max():,} authors, and the limit is {MAX_AUTHORS:,}")
-    slots = np.empty(len(events), np.uint32)
-    signed, unsigned = np.flatnonzero(authors), np.flatnonzero(authors == 0)
-    slots[signed] = _slots(events["users"].flatten().take(to_column(bylines[signed])))
-    slots[unsigned] = _slots(excerpts.take(to_column(unsigned)))
     columns = {name: events[name] for name in ("id", "users", "time")}
-    columns |= {"excerpt": excerpts, "slot": to_column(slots), "words": words.column()}
+    columns["owner"] = owner_column(events["users"], events["text"])
+    columns["words"] = splitter.split(events["text"]).column()
+    if excerpts:
+        columns["excerpt"] = _excerpts(events)
+    else:
+        columns["id"] = _without_urls(events["id"])
     return pa.RecordBatch.from_arrays(list(columns.values()), names=list(columns))
 
 
@@ -110,17 +154,10 @@ def _excerpts(events: pa.RecordBatch) -> pa.Array:
     return text_column(Strings(excerpts.starts, np.maximum(excerpts.utf8, ord(" "))))
 
 
-def _slots(column: pa.Array) -> Array:
-    """A hash of each string that is the same in every process: the sum of its scrambled (place, byte) pairs."""
-    strings = to_strings(column)
-    places = np.arange(len(strings.utf8)) - np.repeat(strings.starts[:-1], np.diff(strings.starts))
-    sums = np.zeros(len(places) + 1, np.uint64)
-    np.cumsum(_scrambled((places << 8 | strings.utf8).view(np.uint64)), out=sums[1:])
-    return _scrambled(np.diff(sums[strings.starts])) % SLOTS
-
-
-def _scrambled(numbers: Array) -> Array:
-    for _ in range(2):
-        numbers *= np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
-        numbers ^= numbers >> np.uint64(32)
-    return numbers
+def _without_urls(ids: pa.Array) -> pa.Array:
+    """A table of links may use the link as its id. An id that could hold a URL's secrets is replaced by its hash."""
+    utf8 = to_strings(ids).utf8.tobytes()
+    if not any(sign in utf8 for sign in (b"/", b"@", b"?", b"=", b"%")):
+        return ids
+    unsafe = pc.match_substring_regex(ids, r"[@?=%]|//|^/")
+    return pc.if_else(unsafe, to_column(hashes_of(to_strings(ids))).cast(pa.large_string()), ids)

@@ -3,18 +3,19 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from datot.arrays import Array, Arrays, Strings
+from datot.arrays import Array, Arrays, Strings, starts_of
 from datot.corpus.shard import MAX_AUTHORS, Shard, ShardLabels
 from datot.corpus.time_axis import TimeAxis
 from datot.errors import StoreError
 from datot.store import Store
 from datot.text.tokenizer import Tokenizer
 
+EXCERPT_LENGTH = 160
 _MANIFEST = "corpus.json"
 _NAMES = "names.npz"
 _PLAIN_FIELDS = ("documents", "shard_tokens", "shard_users", "digest", "notices")
@@ -37,6 +38,10 @@ class Corpus:
     notices: list[str]
 
     @property
+    def from_urls(self) -> bool:
+        return self.tokenizer.kind == "urls"
+
+    @property
     def users(self) -> int:
         return len(self.shared_users) + sum(self.shard_users)
 
@@ -55,25 +60,46 @@ class Corpus:
         """Load a shard. It is checked in full, because the kernels index with it unchecked."""
         key = _shard_key(index)
         with _refusing_damage(self.store, key):
-            shard = Shard(**self.store.get_arrays(key))
-            documents = len(shard.slices)
-            _check_numbers("words", shard.words, np.uint32, len(self.vocabulary))
-            _check_numbers("authors", shard.authors, np.int32, len(self.shared_users) + self.shard_users[index])
-            _check_numbers("slices", shard.slices, np.uint16, len(self.time_axis or ()) + 1)
-            _check_starts("token_starts", shard.token_starts, documents, len(shard.words), shortest=1)
-            _check_starts("byline_starts", shard.byline_starts, documents, len(shard.authors))
-            _require(len(shard.words) == self.shard_tokens[index], "it has the wrong number of tokens")
-            _require(np.diff(shard.byline_starts).max(initial=0) <= MAX_AUTHORS, "a document has too many authors")
+            arrays = self.store.get_arrays(key)
+            shared, words, authors = len(self.shared_users), arrays["words"], arrays["authors"]
+            shard = Shard(
+                token_starts=_starts("lengths", arrays["lengths"], len(words)),
+                words=_widened("words", words, np.uint32, len(self.vocabulary)),
+                byline_starts=_starts("bylines", arrays["bylines"], len(authors)),
+                authors=_widened("authors", authors, np.int32, shared + self.shard_users[index]),
+                slices=_widened("slices", arrays["slices"], np.uint16, len(self.time_axis or ()) + 1),
+            )
+            _require(
+                len(arrays["lengths"]) == len(arrays["bylines"]) == len(shard.slices), "its columns differ in length"
+            )
+            _require(arrays["lengths"].all(), "a document is empty")
+            _require(len(words) == self.shard_tokens[index], "it has the wrong number of tokens")
+            _check_users(shard, shared, self.shard_users[index])
         return shard
 
     def labels(self, index: int) -> ShardLabels:
         key = _labels_key(index)
         with _refusing_damage(self.store, key):
             arrays = self.store.get_arrays(key)
-            own_users, ids, excerpts = (_strings(arrays, name) for name in ("own_users", "ids", "excerpts"))
+            own_users, ids = _strings(arrays, "own_users"), _strings(arrays, "ids")
+            excerpts = self._spelt_out(self.shard(index)) if self.from_urls else _strings(arrays, "excerpts")
             _require(len(own_users) == self.shard_users[index], "it has the wrong number of users")
             _require(len(ids) == len(excerpts) == len(arrays["times"]), "its columns differ in length")
             return ShardLabels(own_users, ids, excerpts, arrays["times"])
+
+    def _spelt_out(self, shard: Shard) -> Strings:
+        """A URL's excerpt is its words, so that nothing which pruning took for private can return in one."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        from datot.text.columns import text_column, to_column, to_strings
+
+        words = text_column(self.vocabulary).take(to_column(shard.words))
+        documents = pa.LargeListArray.from_arrays(to_column(shard.token_starts), words)
+        lines = pc.binary_join(documents, text_column(Strings.of([" "]))[0])
+        if np.diff(to_strings(lines).starts).max() > EXCERPT_LENGTH:
+            lines = pc.utf8_slice_codeunits(lines, 0, EXCERPT_LENGTH)
+        return to_strings(lines)
 
     def save(self) -> None:
         """Write all but the shards, which are in the store already. The manifest comes last."""
@@ -116,8 +142,11 @@ class Corpus:
 
 
 def put_shard(store: Store, index: int, shard: Shard, labels: ShardLabels) -> None:
-    for key, part in ((_shard_key(index), shard), (_labels_key(index), labels)):
-        store.put_arrays(key, _flatten(**{field.name: getattr(part, field.name) for field in fields(part)}))
+    """Lengths are stored for starts, and all numbers in the narrowest type: this halves a shard of short events."""
+    columns = {"lengths": np.diff(shard.token_starts), "bylines": np.diff(shard.byline_starts)}
+    columns |= {"words": shard.words, "authors": shard.authors, "slices": shard.slices}
+    store.put_arrays(_shard_key(index), {name: _narrowed(column) for name, column in columns.items()})
+    store.put_arrays(_labels_key(index), _flatten(**vars(labels)))
 
 
 def _shard_key(index: int) -> str:
@@ -132,16 +161,16 @@ def _flatten(**columns: Array | Strings) -> Arrays:
     arrays = {}
     for name, column in columns.items():
         if isinstance(column, Strings):
-            arrays |= {f"{name}.starts": column.starts, f"{name}.utf8": column.utf8}
+            arrays |= {f"{name}.lengths": _narrowed(np.diff(column.starts)), f"{name}.utf8": column.utf8}
         else:
             arrays[name] = column
     return arrays
 
 
 def _strings(arrays: Arrays, name: str) -> Strings:
-    strings = Strings(arrays[f"{name}.starts"], arrays[f"{name}.utf8"])
-    _check_starts(name, strings.starts, len(strings), len(strings.utf8))
-    return strings
+    utf8 = arrays[f"{name}.utf8"]
+    _require(utf8.dtype == np.uint8 and utf8.ndim == 1, f"{name} has the wrong type")
+    return Strings(_starts(name, arrays[f"{name}.lengths"], len(utf8)), utf8)
 
 
 @contextmanager
@@ -157,12 +186,29 @@ def _require(condition: bool | np.bool, problem: str) -> None:
         raise ValueError(problem)
 
 
-def _check_numbers(name: str, numbers: Array, dtype: type, limit: int) -> None:
-    _require(numbers.dtype == dtype and numbers.ndim == 1, f"{name} has the wrong type")
-    _require(not len(numbers) or (numbers.min() >= 0 and numbers.max() < limit), f"{name} is out of range")
+def _narrowed(numbers: Array) -> Array:
+    return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))), copy=False)
 
 
-def _check_starts(name: str, starts: Array, runs: int, total: int, shortest: int = 0) -> None:
-    _check_numbers(name, starts, np.int64, total + 1)
-    _require(len(starts) == runs + 1 and starts[0] == 0 and starts[-1] == total, f"{name} does not span its data")
-    _require((np.diff(starts) >= shortest).all(), f"{name} is out of order")
+def _widened(name: str, numbers: Array, dtype: type, limit: int) -> Array:
+    _require(numbers.dtype.kind == "u" and numbers.ndim == 1, f"{name} has the wrong type")
+    _require(not len(numbers) or int(numbers.max()) < limit, f"{name} is out of range")
+    return numbers.astype(dtype, copy=False)
+
+
+def _starts(name: str, lengths: Array, total: int) -> Array:
+    starts = starts_of(_widened(name, lengths, np.int64, total + 1))
+    _require(starts[-1] == total, f"{name} does not span its data")
+    return starts
+
+
+def _check_users(shard: Shard, shared: int, own: int) -> None:
+    sizes = np.diff(shard.byline_starts)
+    _require(sizes.max(initial=0) <= MAX_AUTHORS, "a document has too many authors")
+    bylines = np.flatnonzero(shard.authors >= shared)
+    documents = np.repeat(np.arange(len(sizes)), sizes)[bylines]
+    _require((sizes[documents] == 1).all(), "a co-author is not a shared user")
+    users = shard.authors[bylines]
+    continued = np.count_nonzero((np.diff(users) == 0) & (np.diff(documents) == 1))
+    _require(np.count_nonzero(np.bincount(users - shared)) == own, "a user has no document")
+    _require(len(users) - continued == own, "a user's documents are not adjacent")

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from datot.arrays import Array, Strings
 from datot.corpus.buckets import FILE_BYTES, times_of
-from datot.corpus.pieces import gathered
+from datot.corpus.pieces import evened
 from datot.corpus.vocabulary import PRUNED
-from datot.text.bulk import TokenCoder, WordSplitter, number_terms
+from datot.text.bulk import TokenCoder, WordSplitter
 from datot.text.columns import list_starts, to_strings
 from datot.text.tokenizer import Tokenizer
 
@@ -29,14 +29,17 @@ class EncodedEvents:
 
 
 def encode_events(
-    events: Iterable[pa.RecordBatch], tokenizer: Tokenizer, vocabulary: Sequence[str]
+    events: Iterable[pa.RecordBatch], tokenizer: Tokenizer, vocabulary: Sequence[str], content: str | None = None
 ) -> Iterator[EncodedEvents]:
-    """Encode `EventReader.batches()`, a bounded number of events at a time."""
+    """Encode `EventReader.batches()`, a bounded number of events at a time.
+
+    `content` is "text" or "url", and by default what the tokenizer was made from.
+    """
     numbers = {word: number for number, word in enumerate(vocabulary)}
-    for rows in gathered(events, FILE_BYTES // 4):
-        splitter = WordSplitter(tokenizer)
+    for rows in evened(events, FILE_BYTES // 4):
+        splitter = WordSplitter(tokenizer, content == "url" if content else tokenizer.kind == "urls")
         split = splitter.split(rows["text"])
-        coder = TokenCoder(*number_terms(tokenizer, splitter.words), tokenizer.phrases)
+        coder = TokenCoder(tokenizer, splitter.words)
         tokens = coder.encode(split)
         table = np.array([numbers.get(token, PRUNED) for token in coder.tokens], np.uint32)
         words = tokens.renumbered(table).without(PRUNED)

@@ -28,24 +28,40 @@ _UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")  # T
 
 
 def first_tokenizer(
-    events: Iterator[pa.RecordBatch], options: TextOptions
+    events: Iterator[pa.RecordBatch], content: str, options: TextOptions
 ) -> tuple[Tokenizer, Iterator[pa.RecordBatch]]:
     """A tokenizer that can split words, and the events again. Only Japanese must be known this early."""
+    _check_options(content, options)
     if options.tokenizer == "whitespace":
-        for name in ("language", "stem", "phrases"):
-            if getattr(options, name):
-                raise InputError(f"--tokenizer whitespace only splits, so it cannot be used with --{name}")
         return Tokenizer("whitespace", stop_words=frozenset(_own_stop_words(options.stop_words))), events
     stop_words = frozenset(map(fold, _own_stop_words(options.stop_words)))
     if options.language is not None:
         languages = named_languages(options.language)
+    elif content == "url":
+        languages = ()
     else:
         opening, events = _opening(events)
         kana = np.count_nonzero((opening[:-1] == 0xE3) & (opening[1:] >= 0x81) & (opening[1:] <= 0x83))
         languages = ("ja",) if 3 * kana > JAPANESE_SHARE * len(opening) and kana >= 10 else ()
     if "ja" in languages:
         japanese_analyser()
-    return Tokenizer("words", languages, stop_words), events
+    return Tokenizer("urls" if content == "url" else "words", languages, stop_words), events
+
+
+def _check_options(content: str, options: TextOptions) -> None:
+    if content != "url" and options.min_users:
+        raise InputError("--min-users is for URLs; for text, use --min-count")
+    if content == "url" and options.phrases:
+        raise InputError("--phrases is for text, and cannot be used with URLs")
+    if options.tokenizer == "whitespace":
+        if content == "url":
+            raise InputError(
+                "--tokenizer whitespace would put whole URLs in the model, with any passwords in them."
+                " If that is what you want, name their column with --text"
+            )
+        for name in ("language", "stem", "phrases"):
+            if getattr(options, name):
+                raise InputError(f"--tokenizer whitespace only splits, so it cannot be used with --{name}")
 
 
 def fit_lexicon(
@@ -53,15 +69,16 @@ def fit_lexicon(
 ) -> tuple[Tokenizer, list[str]]:
     """The first tokenizer with the corpus's stop words and stems, and notices about them."""
     total = int(counts.sum() - counts[GAP_NUMBER])
-    languages, notices = tokenizer.languages, []
+    languages, notices, urls = tokenizer.languages, [], tokenizer.kind == "urls"
     if options.language is None:
         least = max(1, np.sort(counts)[-_COMMON_WORDS:][0])
         common = {words[i]: int(counts[i]) for i in np.flatnonzero(counts >= least).tolist() if i != GAP_NUMBER}
-        detected = [code for code in detect_languages(common, total) if code != "ja"]
+        detected = [code for code in detect_languages(common, total, ("en",) if urls else ()) if code != "ja"]
         languages = (*languages, *(code for code in detected if not (languages and code == "zh"))) or ("en",)
         notices.append(f"Stop words: {', '.join(languages)} (choose others with --language)")
-    foreign = [(word, int(counts[i])) for i, word in enumerate(words) if not word.isascii()]
-    if options.language is None and "ja" not in languages:
+    in_ascii = np.fromiter(map(str.isascii, words), np.bool, len(words))
+    foreign = [(words[i], int(counts[i])) for i in np.flatnonzero(~in_ascii).tolist()]
+    if options.language is None and "ja" not in languages and not urls:
         kana = sum(count for word, count in foreign if has_kana(word))
         if kana > max(JAPANESE_SHARE * total, 10):
             raise InputError(

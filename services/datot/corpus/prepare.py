@@ -1,36 +1,51 @@
 """`datot.read`: the three steps from a source to a corpus, run in one process."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from difflib import get_close_matches
+from functools import partial, reduce
+from itertools import chain, islice
+from operator import add
 from typing import Any, Protocol
 
 import pyarrow as pa
 
 from datot.arrays import Strings
-from datot.corpus.buckets import Buckets, parse_source
+from datot.corpus.buckets import BUCKETS, FOLDER, Buckets, parse_source
 from datot.corpus.corpus import Corpus
+from datot.corpus.counting import Tally, count_tokens
+from datot.corpus.hashing import digest_of
 from datot.corpus.lexicon import first_tokenizer
-from datot.corpus.sharding import Dealt, assemble, deal, digest_of
+from datot.corpus.pieces import Scratch
+from datot.corpus.sharding import Dealt, ShardSummary, assemble, deal
+from datot.corpus.threads import mapped, ranges
 from datot.corpus.time_slices import choose_axis
 from datot.corpus.vocabulary import Vocabulary, merge_vocabulary
 from datot.errors import InputError
-from datot.options import ReadOptions, TextOptions
+from datot.machine import available_cores
+from datot.options import Options, ReadOptions, TextOptions
 from datot.store import Store
+from datot.text.bulk import TokenCoder
+
+MOST_THREADS = 8  # Beyond this they only wait for the GIL, each with its own batches in memory.
+SCRATCH_MEMORY = 64 << 20
+SHARE_WORDS = 250_000
 
 
 class Events(Protocol):
-    """What `EventReader` offers. The kind of time and the notices are known once the batches are exhausted."""
+    """What `EventReader` offers. The content is known from the first batch on, and the rest after the last."""
 
+    @property
+    def content(self) -> str: ...
     @property
     def time_kind(self) -> str | None: ...
     def batches(self) -> Iterator[pa.RecordBatch]: ...
     def notices(self) -> list[str]: ...
 
 
-def read(source: Any, **options: Any) -> Corpus:
-    """Read documents from paths, globs, a data frame or dicts. The options are those of `ReadOptions`.
+def read(source: Any, *, threads: int | None = None, **options: Any) -> Corpus:
+    """Read documents or logs from paths, globs, a data frame or dicts. The options are those of `ReadOptions`.
 
     The corpus lives in a temporary folder for as long as it is in use; `Corpus.copy_to` keeps it.
     """
@@ -40,24 +55,46 @@ def read(source: Any, **options: Any) -> Corpus:
     for name in options.keys() - known:
         raise InputError(f"read has no option {name!r}; try {', '.join(get_close_matches(name, known) or known)}")
     chosen = ReadOptions(**options)
-    return prepare(EventReader(source, chosen), chosen, Store.temporary())
+    return prepare(EventReader(source, chosen), chosen, Store.temporary(), Options(threads=threads).threads)
 
 
-def prepare(events: Events, options: TextOptions, store: Store) -> Corpus:
-    scratch = store.child("scratch")
+def prepare(events: Events, options: TextOptions, store: Store, threads: int | None = None) -> Corpus:
+    threads = min(threads or available_cores(), MOST_THREADS)
+    scratch = Scratch(store.child("scratch"), SCRATCH_MEMORY)
     try:
-        tokenizer, batches = first_tokenizer(events.batches(), options)
-        buckets = Buckets(scratch, [parse_source(batches, tokenizer, scratch, "0")])
-        vocabulary = merge_vocabulary(buckets, tokenizer, options)
-        return finish(scratch, deal(buckets, vocabulary), vocabulary, events.time_kind, events.notices(), store)
+        batches = events.batches()
+        first = list(islice(batches, 1))
+        tokenizer, batches = first_tokenizer(chain(first, batches), getattr(events, "content", "text"), options)
+        del first
+        buckets = Buckets(scratch, [parse_source([batches], tokenizer, scratch, "0", threads)])
+        shares = ranges(BUCKETS, int(buckets.counts.sum()) // SHARE_WORDS)
+
+        def count(coder: TokenCoder) -> Tally:
+            return reduce(add, mapped(partial(count_tokens, buckets, coder), shares, threads))
+
+        vocabulary = merge_vocabulary(buckets, tokenizer, options, count)
+        dealt = Dealt()
+        for share in mapped(partial(deal, buckets, vocabulary), shares, threads):
+            dealt.add(share)
+        scratch.clear(FOLDER)
+        each = partial(mapped, threads=threads)
+        return finish(scratch, dealt, vocabulary, events.time_kind, events.notices(), store, each)
     finally:
         store.clear("scratch")
+        del scratch
+        pa.default_memory_pool().release_unused()
 
 
 def finish(
-    scratch: Store, dealt: Dealt, vocabulary: Vocabulary, time_kind: str | None, notices: list[str], store: Store
+    scratch: Scratch,
+    dealt: Dealt,
+    vocabulary: Vocabulary,
+    time_kind: str | None,
+    notices: list[str],
+    store: Store,
+    each: Callable[..., Iterable[ShardSummary]] = map,
 ) -> Corpus:
-    """Assemble the shards that were dealt, and save the corpus."""
+    """Assemble the shards that were dealt, and save the corpus. `each` is a `map` that may work elsewhere."""
     notices = [*notices, *vocabulary.notices]
     if dealt.emptied:
         notices.append(f"Documents left out for having no words after filtering: {dealt.emptied:,}")
@@ -68,10 +105,8 @@ def finish(
             span = f"{axis.format(axis.first)} to {axis.format(axis.last)}"
             notices.append(f"Documents taken as undated, their times being far from the rest ({span}): {strays:,}")
     shared_users = Strings.of(sorted(dealt.shared_users))
-    shards = [
-        assemble(scratch, keys, shared_users, axis, store, index)
-        for index, (_, keys) in enumerate(sorted(dealt.pieces.items()))
-    ]
+    pieces = [keys for _, keys in sorted(dealt.pieces.items())]
+    shards = list(each(partial(assemble, scratch, pieces, shared_users, axis, store), range(len(pieces))))
     rest = [[shard.digest for shard in shards], axis.to_json() if axis else None, vocabulary.tokenizer.to_json()]
     names = (vocabulary.words.starts, vocabulary.words.utf8, shared_users.starts, shared_users.utf8)
     corpus = Corpus(

@@ -4,7 +4,6 @@ All slots lie end to end on a line, each as long as it has tokens, and the line 
 goes whole to the shard that holds its middle, unless it is longer than a shard: then each document goes its own way.
 """
 
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,12 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings, starts_of
-from datot.corpus.buckets import BUCKETS, Buckets, slots_of, times_of
+from datot.corpus.buckets import Buckets, slots_of, times_of
 from datot.corpus.corpus import put_shard
-from datot.corpus.pieces import get_piece, grouped, joined, put_piece, with_column
+from datot.corpus.hashing import digest_of
+from datot.corpus.pieces import Scratch, grouped, joined, with_column
 from datot.corpus.shard import Shard, ShardLabels
 from datot.corpus.time_axis import TimeAxis
 from datot.corpus.time_slices import TimeSummary
+from datot.corpus.visits import distinct, read_visits
 from datot.corpus.vocabulary import PRUNED, Vocabulary
 from datot.store import Store
 from datot.text.columns import Texts, list_starts, text_column, to_column, to_mask, to_numbers, to_strings
@@ -52,19 +53,20 @@ class Dealt:
         self.emptied += later.emptied
 
 
-def deal(buckets: Buckets, vocabulary: Vocabulary, share: range = range(BUCKETS)) -> Dealt:
+def deal(buckets: Buckets, vocabulary: Vocabulary, share: range) -> Dealt:
     """Encode some buckets with the vocabulary, and store their documents in pieces by shard."""
     line = starts_of(vocabulary.slot_tokens)
     shard_length = -(-int(line[-1]) // shard_count(int(vocabulary.counts.sum())))
     reached = line[:-1].copy()  # how far along the line each slot's documents have come
     dealt = Dealt()
-    for number, rows in enumerate(buckets.read(share)):
+    batches = read_visits(buckets, share) if vocabulary.tokenizer.kind == "urls" else buckets.read(share)
+    for number, rows in enumerate(batches):
         tokens = vocabulary.coder.encode(Texts.of(rows["words"]))
         words = tokens.renumbered(vocabulary.word_of_token).without(PRUNED)
         slots, lengths, kept = slots_of(rows), np.diff(tokens.starts), np.diff(words.starts) > 0
         middles = (line[slots] + line[slots + 1]) // 2
         split = vocabulary.slot_tokens[slots] > shard_length
-        for slot in np.unique(slots[split]).tolist():
+        for slot in distinct(slots[split]).tolist():
             members = np.flatnonzero(slots == slot)
             ends = reached[slot] + np.cumsum(lengths[members])
             middles[members], reached[slot] = ends - (lengths[members] + 1) // 2, ends[-1]
@@ -80,8 +82,8 @@ def deal(buckets: Buckets, vocabulary: Vocabulary, share: range = range(BUCKETS)
         )
         rows = with_column(rows, "words", words.column())
         for shard, piece in grouped(rows, np.where(kept, middles // shard_length, -1)):
-            found.pieces[shard].append(f"shard-{shard}-{share.start}-{number}.arrow")
-            put_piece(buckets.store, found.pieces[shard][-1], piece)
+            found.pieces[shard].append(f"dealt/{shard}-{share.start}-{number}.arrow")
+            buckets.scratch.put(found.pieces[shard][-1], piece)
         dealt.add(found)
     return dealt
 
@@ -93,10 +95,10 @@ class ShardSummary(NamedTuple):
 
 
 def assemble(
-    scratch: Store, keys: list[str], shared_users: Strings, axis: TimeAxis | None, store: Store, index: int
+    scratch: Scratch, pieces: list[list[str]], shared_users: Strings, axis: TimeAxis | None, store: Store, index: int
 ) -> ShardSummary:
     """Join the pieces dealt to one shard, and store it."""
-    rows = joined([get_piece(scratch, key) for key in keys])
+    rows = joined([scratch.get(key) for key in pieces[index]])
     own_users, authors = _number_users(rows["users"].flatten(), shared_users)
     bylines, times = list_starts(rows["users"]), times_of(rows)
     if axis:
@@ -109,18 +111,11 @@ def assemble(
     )
     slices = axis.slice_of(times[order]) if axis else np.zeros(len(rows), np.uint16)
     shard = Shard(*Texts.of(words), list_starts(authors), to_numbers(authors.flatten(), np.int32), slices)
-    ids, excerpts = (to_strings(rows[name].take(to_column(order))) for name in ("id", "excerpt"))
+    ids = to_strings(rows["id"].take(to_column(order)))
+    excerpts = to_strings(rows["excerpt"].take(to_column(order))) if "excerpt" in rows.schema.names else Strings.of([])
     put_shard(store, index, shard, ShardLabels(own_users, ids, excerpts, times[order]))
     digest = digest_of(*vars(shard).values(), own_users.starts, own_users.utf8)
     return ShardSummary(len(shard.words), len(own_users), digest)
-
-
-def digest_of(*parts: Array | bytes) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(len(part).to_bytes(8))
-        digest.update(part if isinstance(part, bytes) else part.data)
-    return digest.hexdigest()
 
 
 def _number_users(names: pa.Array, shared_users: Strings) -> tuple[Strings, Array]:

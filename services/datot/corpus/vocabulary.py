@@ -1,15 +1,17 @@
 """Step 2 of preparing a corpus: from the words of all sources to one tokenizer and one vocabulary."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from datot.arrays import Array, Strings, starts_of
-from datot.corpus.buckets import BUCKETS, SLOTS, Buckets, slots_of
+from datot.corpus.buckets import Buckets
+from datot.corpus.counting import Tally
 from datot.corpus.lexicon import fit_lexicon
 from datot.errors import InputError
 from datot.options import TextOptions
-from datot.text.bulk import TokenCoder, number_terms
+from datot.text.bulk import TokenCoder
 from datot.text.columns import Texts
 from datot.text.phrases import find_phrases
 from datot.text.tokenizer import Tokenizer
@@ -18,7 +20,9 @@ PRUNED = 0xFFFFFFFF
 SAMPLE_WORDS = 2_500_000
 PASSAGE_TOKENS = 50
 FEWEST_PASSAGES = 100
-MOST_PRUNED_SHARE = 0.25  # of the tokens, by either default rule
+MOST_PRUNED_SHARE = 0.25  # of the tokens, by either default rule for texts
+MANY_USERS = 100
+SEVERAL_USERS = 3
 _WINDOW = 4096
 
 
@@ -33,52 +37,81 @@ class Vocabulary:
     notices: list[str]
 
 
-def merge_vocabulary(buckets: Buckets, tokenizer: Tokenizer, options: TextOptions) -> Vocabulary:
-    filtering = tokenizer.kind == "words"
+def merge_vocabulary(
+    buckets: Buckets, tokenizer: Tokenizer, options: TextOptions, count: Callable[[TokenCoder], Tally]
+) -> Vocabulary:
+    """`count` adds up `count_tokens` over all buckets, wherever it has that done."""
     notices: list[str] = []
-    if filtering:
+    if tokenizer.kind != "whitespace":
         tokenizer, notices = fit_lexicon(tokenizer, buckets.words, buckets.counts, options)
-    terms, term_of_word = number_terms(tokenizer, buckets.words)
-    sample = _sample(buckets) if filtering else None
+    coder = TokenCoder(tokenizer, buckets.words)
+    sample = _sample(buckets) if tokenizer.kind == "words" else None
     if sample is not None and options.phrases is not False:
-        tokenizer = replace(tokenizer, phrases=find_phrases(sample, terms, term_of_word, options.min_count or 0))
-    coder = TokenCoder(terms, term_of_word, tokenizer.phrases)
-    counts, slot_tokens = count_tokens(buckets, coder)
-    if not counts.any():
-        raise InputError(
-            "no words are left: the text holds only stop words, numbers, addresses and single letters."
-            " Name another column with --text, or keep everything with --tokenizer whitespace"
-        )
+        coder = coder.with_phrases(find_phrases(sample, coder.terms, coder.term_of_word, options.min_count or 0))
+    tally = count(coder)
+    if tally.reloads:
+        notices.append(f"Requests left out as a user's many returns to one page: {tally.reloads:,}")
 
-    min_count = options.min_count or (_default_min_count(counts) if filtering else 1)
-    kept = counts >= min_count
-    if not kept.any():
-        raise InputError(f"no word is used {min_count:,} times: lower --min-count to {counts.max():,} or less")
-    if rare := np.count_nonzero(counts) - np.count_nonzero(kept):
-        notices.append(f"Rare words left out (used fewer than {min_count:,} times): {rare:,}")
-    if sample is not None:
-        everywhere = [token for token in _ubiquitous(coder.encode(sample)) if kept[token]]
-        if everywhere and counts[everywhere].sum() <= MOST_PRUNED_SHARE * counts[kept].sum():
-            kept[everywhere] = False
-            names = ", ".join(sorted(coder.tokens[token] for token in everywhere))
-            notices.append(f"Words left out for being in most passages: {names}")
+    kept = _frequent(tally.uses, tokenizer.kind, options.min_count, notices)
+    everywhere = np.zeros(0, np.int64)
+    if tokenizer.kind == "urls":
+        kept &= _public(tally, kept, options.min_users, notices)
+        everywhere = _in_most_events(tally, kept)
+    elif sample is not None:
+        everywhere = _in_most_passages(coder.encode(sample), tally.uses * kept)
+    if len(everywhere):
+        kept[everywhere] = False
+        names = ", ".join(sorted(coder.tokens[token] for token in everywhere))
+        notices.append(f"Words left out for being in most {'URLs' if sample is None else 'passages'}: {names}")
 
     order = np.array(sorted(np.flatnonzero(kept).tolist(), key=coder.tokens.__getitem__))
-    order = order[np.argsort(-counts[order], kind="stable")]
-    word_of_token = np.full(len(counts), PRUNED, np.uint32)
+    order = order[np.argsort(-tally.uses[order], kind="stable")]
+    word_of_token = np.full(len(kept), PRUNED, np.uint32)
     word_of_token[order] = np.arange(len(order))
-    words = Strings.of(map(coder.tokens.__getitem__, order.tolist()))
-    return Vocabulary(tokenizer, words, counts[order], coder, word_of_token, slot_tokens, notices)
+    words = list(map(coder.tokens.__getitem__, order.tolist()))
+    tokenizer = coder.tokenizer
+    if (
+        tokenizer.kind == "urls" and tokenizer.forms
+    ):  # The model stores the forms, so they must not keep a private word.
+        public = set(words)
+        tokenizer = replace(tokenizer, forms={stem: form for stem, form in tokenizer.forms.items() if form in public})
+    return Vocabulary(tokenizer, Strings.of(words), tally.uses[order], coder, word_of_token, tally.slot_tokens, notices)
 
 
-def count_tokens(buckets: Buckets, coder: TokenCoder, share: range = range(BUCKETS)) -> tuple[Array, Array]:
-    """How often some buckets use each token, and how many tokens each slot has. The results for shares add up."""
-    counts, slot_tokens = np.zeros(len(coder.tokens), np.int64), np.zeros(SLOTS, np.int64)
-    for rows in buckets.read(share):
-        tokens = coder.encode(Texts.of(rows["words"]))
-        np.add.at(counts, tokens.numbers, 1)
-        np.add.at(slot_tokens, slots_of(rows), np.diff(tokens.starts))
-    return counts, slot_tokens
+def _frequent(uses: Array, kind: str, min_count: int | None, notices: list[str]) -> Array:
+    if not uses.any() and kind == "urls":
+        raise InputError("no words are left: the URLs hold only numbers, ids and parts such as index.php")
+    if not uses.any():
+        raise InputError(
+            "no words are left: the text holds only stop words, numbers, addresses and single letters."
+            " Name another column with --text or --url, or keep everything with --tokenizer whitespace"
+        )
+    min_count = min_count or (1 if kind == "whitespace" else _default_min_count(uses))
+    kept = uses >= min_count
+    if not kept.any():
+        raise InputError(f"no word is used {min_count:,} times: lower --min-count to {uses.max():,} or less")
+    if rare := np.count_nonzero(uses) - np.count_nonzero(kept):
+        notices.append(f"Rare words left out (used fewer than {min_count:,} times): {rare:,}")
+    return kept
+
+
+def _public(tally: Tally, kept: Array, min_users: int | None, notices: list[str]) -> Array:
+    """The words that enough users have for them to name nobody. No share of the tokens outweighs this rule."""
+    min_users = min_users or (SEVERAL_USERS if tally.users >= MANY_USERS else 1)
+    public: Array = kept & (np.maximum(tally.token_users, 1) >= min_users)
+    if not public.any():
+        raise InputError(f"no word is in the URLs of {min_users:,} users: if they are not private, lower --min-users")
+    if private := np.count_nonzero(kept) - np.count_nonzero(public):
+        notices.append(f"Words left out as private (used by fewer than {min_users:,} users): {private:,}")
+    return public
+
+
+def _in_most_events(tally: Tally, kept: Array) -> Array:
+    """A site's own name and the like. A popular interest differs from them in having users who lack it."""
+    most = tally.events / 2 if tally.events >= FEWEST_PASSAGES else max(0.9 * tally.events, 9)
+    found = np.flatnonzero(kept & (tally.token_events > most) & (3 * tally.token_users >= 2 * tally.users))
+    enough_left = np.count_nonzero(kept) - len(found) >= 2 and tally.uses[found].sum() <= 0.9 * tally.uses[kept].sum()
+    return found if enough_left else found[:0]
 
 
 def _sample(buckets: Buckets) -> Texts:
@@ -109,18 +142,18 @@ def _default_min_count(counts: Array) -> int:
     return threshold
 
 
-def _ubiquitous(tokens: Texts) -> list[int]:
+def _in_most_passages(tokens: Texts, uses: Array) -> Array:
     """The tokens in more than half of all passages. By whole books or users, every common word would be one."""
     lengths = np.diff(tokens.starts)
     first_passages = starts_of(-(-lengths // PASSAGE_TOKENS))
     passages = int(first_passages[-1])
     if passages < FEWEST_PASSAGES:
-        return []
+        return np.zeros(0, np.int64)
     found = []
     for token in np.flatnonzero(2 * np.bincount(tokens.numbers) > passages).tolist():
         places = np.flatnonzero(tokens.numbers == token)
         texts = np.searchsorted(tokens.starts, places, side="right") - 1
         in_passages = first_passages[texts] + (places - tokens.starts[texts]) // PASSAGE_TOKENS
-        if 2 * (1 + np.count_nonzero(np.diff(in_passages))) > passages:
+        if uses[token] and 2 * (1 + np.count_nonzero(np.diff(in_passages))) > passages:
             found.append(token)
-    return found
+    return np.array(found if uses[found].sum() <= MOST_PRUNED_SHARE * uses.sum() else [], np.int64)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from datot.arrays import Array, Strings
+from datot.arrays import Array, Strings, starts_of
 
 
 def to_column(numbers: Array) -> pa.Array:
@@ -62,6 +62,13 @@ class Texts(NamedTuple):
 
     def renumbered(self, table: Array) -> "Texts":
         return Texts(self.starts, table.take(self.numbers))
+
+    def of_texts(self, chosen: Array) -> "Texts":
+        """Only the texts that a mask selects."""
+        if chosen.all():
+            return self
+        lengths = np.diff(self.starts)
+        return Texts(starts_of(lengths[chosen]), self.numbers[np.repeat(chosen, lengths)])
 
     def without(self, number: int) -> "Texts":
         kept = np.flatnonzero(self.numbers != number)

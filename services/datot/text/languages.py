@@ -22,14 +22,14 @@ def named_languages(names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(codes))
 
 
-def detect_languages(common: Mapping[str, int], total: int) -> tuple[str, ...]:
+def detect_languages(common: Mapping[str, int], total: int, assumed: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The languages whose stop words explain most of a corpus, from its commonest words' counts.
 
     Related languages share stop words, so each further language must explain words that the others leave.
     Text with hardly any stop words, such as keywords, is taken for English.
     """
-    left = dict(common)
-    found: list[str] = []
+    found = list(assumed)
+    left = {word: count for word, count in common.items() if not any(word in stop_words_of(code) for code in found)}
     while len(found) < MOST_LANGUAGES:
         hits = {code: stop_words_of(code).intersection(left) for code in _known_languages()}
         uses = {code: sum(left[word] for word in words) for code, words in hits.items()}

@@ -17,7 +17,7 @@ _ELIDING_LANGUAGES = frozenset({"ca", "fr", "it"})
 class Tokenizer:
     """Holds its stop words and phrases itself, so that a newer word list cannot change a saved model's answers."""
 
-    kind: str = "words"  # or "whitespace"
+    kind: str = "words"  # or "whitespace", or "urls" for a corpus that was read from URLs
     languages: tuple[str, ...] = ()  # the main one first
     stop_words: frozenset[str] = field(default=frozenset(), repr=False)
     stem: bool = False
@@ -26,9 +26,25 @@ class Tokenizer:
 
     def tokens(self, text: str) -> list[str]:
         """The tokens of one text, whether or not a vocabulary has them."""
+        return self._tokens(self.words(text))
+
+    def url_tokens(self, url: str) -> list[str]:
+        """The tokens of one URL, or of a path with its query."""
+        from datot.text.urls import split_url
+
+        return self._tokens(split_url(url, self.japanese))
+
+    @property
+    def japanese(self) -> bool:
+        return "ja" in self.languages
+
+    def words(self, text: str) -> list[str]:
+        return text.split() if self.kind == "whitespace" else split_words(text, self.japanese)
+
+    def _tokens(self, words: list[str]) -> list[str]:
         tokens = []
         unpaired = GAP
-        for term in map(self.term, self.words(text)):
+        for term in map(self.term, words):
             if unpaired and (phrase := f"{unpaired} {term}") in self.phrases:
                 tokens[-1:] = [phrase]
                 unpaired = GAP
@@ -38,12 +54,9 @@ class Tokenizer:
                     tokens.append(term)
         return tokens
 
-    def words(self, text: str) -> list[str]:
-        return text.split() if self.kind == "whitespace" else split_words(text, "ja" in self.languages)
-
     def term(self, word: str) -> str:
         """What a word counts as: GAP for a stop word, and otherwise itself or its stem's usual form."""
-        if "'" in word and self.kind == "words" and word not in self.stop_words:
+        if "'" in word and self.kind != "whitespace" and word not in self.stop_words:
             word = self._without_clitics(word)
         if word in self.stop_words:
             return GAP

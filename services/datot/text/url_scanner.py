@@ -1,0 +1,195 @@
+"""Picking out the pieces of a URL that may be words: "/host piece piece ", with their escapes still in them.
+
+These functions run as they stand for one URL, and compiled by numba for a column (url_bulk.py), so the rules of
+privacy exist once. They read `url[start:end]`, write to `out` from `at` on, and return where they stopped writing.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from datot.arrays import Array
+from datot.text.url_names import BEFORE_SECRETS, BOUNDARY, FOUND, SYMBOLS, UNREAD_KEYS
+
+Bytes = Any  # bytes and bytearray, or arrays of uint8
+
+MOST_GROWTH = 2  # what is written for a URL is at most this much longer than it
+_SPACE, _HASH, _PERCENT, _AMPERSAND, _SLASH, _COLON, _SEMICOLON, _EQUALS, _QUESTION, _AT, _BACKSLASH, _X = (
+    b" #%&/:;=?@\\x"
+)
+_BRACKET = ord("[")
+_LONGEST_INTRODUCTION = 24
+_DIGIT, _LOWER, _UPPER, _FOREIGN, _SEPARATOR, _UNSAFE = range(6)
+
+
+def _kind_of(byte: int) -> int:
+    character = bytes([byte])
+    tests = (character.isdigit(), character.islower(), character.isupper(), byte > 127, character not in b"@={", True)
+    return tests.index(True)
+
+
+_KINDS = np.array([_kind_of(byte) for byte in range(256)])
+_HEX = np.array(["0123456789abcdef".find(chr(byte).lower()) for byte in range(256)])
+
+
+def scan(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
+    while start < end and url[start] <= _SPACE:
+        start += 1
+    while start < end and url[end - 1] <= _SPACE:
+        end -= 1
+    start, at = _authority(url, start, end, out, at)
+    start, at = _path(url, start, end, out, at)
+    return _query(url, start, end, out, at)
+
+
+def _authority(url: Bytes, start: int, end: int, out: Bytes, at: int) -> tuple[int, int]:
+    """Write the host without credentials or port. Returns first where the path starts."""
+    slashes = _find(url, start, end, _SLASH, _QUESTION, _HASH)
+    web = slashes + 1 < end and url[slashes] == url[slashes + 1] == _SLASH
+    web = web and (slashes == start or _find(url, start, slashes, _COLON, _AT, _AT) == slashes - 1)
+    if web:
+        start = slashes + 2
+    path = _find(url, start, end, _SLASH, _QUESTION, _HASH)
+    for i in range(start, path):
+        if url[i] == _AT:
+            if not web:  # An e-mail address.
+                return end, at
+            start = i + 1
+    if start == path or url[start] == _BRACKET:
+        return path, at
+    port = _find(url, start, path, _COLON, _COLON, _COLON)
+    for i in range(port + 1, path):
+        if _KINDS[url[i]] != _DIGIT:  # data:, mailto:, or a password with a slash in it.
+            return end, at
+    if _find(url, start, port, _PERCENT, _SEMICOLON, _EQUALS) < port or _find(url, start, port, _SPACE, 9, 10) < port:
+        return start, at
+    out[at] = _SLASH
+    at = _copy(url, start, port, out, at + 1)
+    return path, at
+
+
+def _path(url: Bytes, start: int, end: int, out: Bytes, at: int) -> tuple[int, int]:
+    secret = False
+    while start < end and url[start] != _QUESTION and url[start] != _HASH:
+        stop = _find(url, start, end, _SLASH, _QUESTION, _HASH)
+        if start < stop:
+            name_end = _find(url, start, stop, _SEMICOLON, _EQUALS, _EQUALS)  # as in ;jsessionid=
+            if secret:
+                pass
+            elif name_end < stop and url[name_end] == _EQUALS:
+                at = _parameter(url, start, name_end, stop, out, at)
+            else:
+                at = _field(url, start, name_end, out, at)
+            secret = stop + 1 < end and stop - start <= _LONGEST_INTRODUCTION
+            secret = secret and _has_name(BEFORE_SECRETS, url, start, stop)
+        start = stop + 1 if stop < end and url[stop] == _SLASH else stop
+    return start, at
+
+
+def _query(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
+    """Write the values, never the keys or the fragment."""
+    while start < end and url[start] != _HASH:
+        stop = _find(url, start + 1, end, _AMPERSAND, _HASH, _HASH)
+        equals = _find(url, start + 1, stop, _EQUALS, _EQUALS, _EQUALS)
+        if equals < stop:
+            at = _parameter(url, start + 1, equals, stop, out, at)
+        elif url[start] == _QUESTION:  # Later on, it could be the rest of a password with an & in it.
+            at = _field(url, start + 1, stop, out, at)
+        start = stop
+    return at
+
+
+def _parameter(url: Bytes, start: int, equals: int, end: int, out: Bytes, at: int) -> int:
+    return at if _has_name(UNREAD_KEYS, url, start, equals) else _field(url, equals + 1, end, out, at)
+
+
+def _field(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
+    """Write the runs of letters and digits in a segment or value, unless it holds an address or is mostly a key."""
+    first_at, i = at, start
+    wary = False  # Beside a random run, a run must look more like a word.
+    base64 = 0
+    while i < end:
+        run, length, changes, digits, kinds, hexadecimal = i, 0, 0, 0, 0, True
+        before = previous = _SEPARATOR
+        byte, kind, after = 0, _SEPARATOR, end
+        while i < end:
+            byte, after = _read(url, i, end)
+            kind = _KINDS[byte]
+            if kind >= _SEPARATOR:
+                break
+            capitalised = (kind == _LOWER) & (previous == _UPPER) & (before != _UPPER)
+            changes += (kind != previous) & (length > 0) & (not capitalised)
+            digits += kind == _DIGIT
+            kinds |= 1 << kind
+            hexadecimal &= _HEX[byte] >= 0
+            before, previous, length, i = previous, kind, length + 1, after
+        if i < end and _hides_something(url, start, i, end):
+            return first_at
+        if kinds >> _FOREIGN:
+            at = _copy(url, run, i, out, at)
+        elif digits < length and _is_random(length, changes, digits, hexadecimal):
+            if not wary:
+                wary, at, after = True, first_at, start
+            elif kinds >> _UPPER and kinds >> _LOWER & 1:
+                base64 += length
+        elif digits < length and length > 1 and not (wary and (hexadecimal or changes > 1)):
+            at = _copy(url, run, i, out, at)
+        i = after
+    return first_at if 2 * base64 > end - start else at
+
+
+def _is_random(length: int, changes: int, digits: int, hexadecimal: bool) -> bool:
+    """`changes` counts the steps between digits, small letters and capitals, other than after a word's capital."""
+    if hexadecimal and length >= (5 if digits else 8):
+        return True
+    return digits > 4 or length > (15 if digits else 40) or (changes > 2 and (digits > 0 or 3 * changes > length))
+
+
+def _hides_something(url: Bytes, start: int, i: int, end: int) -> bool:
+    """Whether the separator at i shows its field to be an e-mail address, another URL, JSON or escaped twice."""
+    byte, after = _read(url, i, end)
+    if _KINDS[byte] == _UNSAFE:
+        return byte != _AT or i > start  # @name is a public handle.
+    if byte == _PERCENT:
+        return after + 1 < end and _HEX[url[after]] >= 0 and _HEX[url[after + 1]] >= 0
+    if byte == _COLON:
+        return after < end and _read(url, after, end)[0] == _SLASH
+    return byte == _SLASH and i == start
+
+
+def _has_name(automaton: Array, url: Bytes, start: int, end: int) -> bool:
+    state = automaton[0, BOUNDARY]
+    while start < end:
+        byte, start = _read(url, start, end)
+        state = automaton[state, SYMBOLS[byte]]
+    return bool(automaton[state, BOUNDARY] == FOUND)
+
+
+def _read(url: Bytes, i: int, end: int) -> tuple[int, int]:
+    """The byte that is written at i, as itself, as %41 or as a log's \\x41, and where the next one starts."""
+    byte = url[i] + 0
+    if byte == _PERCENT or (byte == _BACKSLASH and i + 1 < end and url[i + 1] == _X):
+        high = i + 1 + (byte == _BACKSLASH)
+        if high + 1 < end and _HEX[url[high]] >= 0 and _HEX[url[high + 1]] >= 0:
+            return 16 * _HEX[url[high]] + _HEX[url[high + 1]], high + 2
+    return byte, i + 1
+
+
+def _find(url: Bytes, start: int, end: int, one: int, other: int, third: int) -> int:
+    while start < end and url[start] != one and url[start] != other and url[start] != third:
+        start += 1
+    return start
+
+
+def _copy(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
+    for i in range(start, end):
+        byte = url[i]
+        out[at] = byte | 32 if _KINDS[byte] == _UPPER else byte
+        at += 1
+    out[at] = _SPACE
+    return at + 1
+
+
+def scan_all(starts: Array, urls: Array, out_starts: Array, out: Array) -> None:
+    for row in range(len(starts) - 1):
+        out_starts[row + 1] = scan(urls, starts[row], starts[row + 1], out, out_starts[row])
