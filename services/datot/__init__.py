@@ -10,6 +10,8 @@ _HOMES = {
     "read": "datot.corpus.prepare",
     "fit": "datot.training.fit",
     "load": "datot.model.model",
+    "connect": "datot.client.query",
+    "ServiceError": "datot.rpc.status",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,1 @@
+"""The Query service: a model's answers over gRPC."""
