@@ -50,11 +50,14 @@ class Corpus:
         return sum(self.shard_tokens)
 
     def __repr__(self) -> str:
+        return f"<Corpus: {self}>"
+
+    def __str__(self) -> str:
         sizes = {"document": self.documents, "user": self.users, "word": len(self.vocabulary), "token": self.tokens}
         parts = [f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes.items()]
         if axis := self.time_axis:
             parts.append(f"{axis.format(axis.first)} to {axis.format(axis.last)} by {axis.unit}")
-        return f"<Corpus: {', '.join(parts)}>"
+        return ", ".join(parts)
 
     def shard(self, index: int) -> Shard:
         """Load a shard. It is checked in full, because the kernels index with it unchecked."""

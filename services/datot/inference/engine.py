@@ -47,6 +47,7 @@ class Problem:
     learn_beta: bool
     rounds: int  # a power of two
     seed: int
+    settling: int = 0  # Gibbs sampling learns α from this sweep on, and β from twice it
 
     @property
     def tokens(self) -> int:
@@ -116,5 +117,5 @@ class Engine(Protocol[Local, Globals, Delta]):
 
     def estimate(self, globals: Globals) -> Estimate: ...
 
-    def read_out(self, shard: Documents, samples: Sequence[Arrays]) -> tuple[SparseRows, SparseRows]:
+    def read_out(self, globals: Globals, shard: Documents, samples: Sequence[Arrays]) -> tuple[SparseRows, SparseRows]:
         """Mean tokens by topic for each document and each byline, from states that `save` gave."""

@@ -2,13 +2,14 @@
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import replace
 
 from datot.store import Store
 from datot.training.schedule import Schedule
 from datot.training.workers import Workers
 
 _SCHEDULE = "schedule.json"
+_PROGRESS = ("total", "done", "history")
 LEAST_SECONDS_APART = 2.0
 MOST_SHARE_OF_TIME = 0.02
 
@@ -18,13 +19,15 @@ class Checkpoints:
         self._store, self._resumable = store, resumable
         self._due = time.monotonic() + LEAST_SECONDS_APART
 
-    def latest(self) -> tuple[Schedule, Store] | None:
+    def latest(self, fresh: Schedule) -> tuple[Schedule, Store] | None:
         for name in reversed(self._store.names("sweeps")):
             checkpoint = self._store.child(f"sweeps/{name}")
             if _SCHEDULE in checkpoint.names():
                 saved = json.loads(bytes(checkpoint.get(_SCHEDULE)))
                 history = [(sweep, fit) for sweep, fit in saved["history"]]
-                return Schedule(saved["total"], saved["done"], history), checkpoint
+                schedule = replace(fresh, total=saved["total"], done=saved["done"], history=history)
+                self._check_samples(schedule, checkpoint)
+                return schedule, checkpoint
         return None
 
     def save_if_due(self, schedule: Schedule, workers: Workers) -> None:
@@ -35,7 +38,7 @@ class Checkpoints:
         checkpoint = self._store.child(f"sweeps/{name}")
         workers.save_assignments(checkpoint)
         workers.save_parameters(checkpoint)
-        checkpoint.put(_SCHEDULE, json.dumps(asdict(schedule)).encode())
+        checkpoint.put(_SCHEDULE, json.dumps({name: getattr(schedule, name) for name in _PROGRESS}).encode())
         for older in self._store.names("sweeps"):
             if older < name:
                 self._store.clear(f"sweeps/{older}")
@@ -45,6 +48,12 @@ class Checkpoints:
     def sample(self, sweep: int) -> Store:
         """Where the assignments of an averaged sweep wait for the read-out."""
         return self._store.child(f"samples/{sweep:07}")
+
+    def _check_samples(self, schedule: Schedule, checkpoint: Store) -> None:
+        """Found at the read-out, damage would fail every later run in the same way."""
+        for sweep in schedule.sampled_sweeps:
+            for key in checkpoint.keys("assignments") if sweep <= schedule.done else ():
+                self.sample(sweep).get_arrays(key)
 
     def discard(self) -> None:
         self._store.clear("")

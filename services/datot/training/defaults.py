@@ -11,13 +11,13 @@ from datot.inference.engine import Problem
 from datot.inference.lanes import padded
 from datot.machine import available_cores, memory_bytes
 from datot.options import Options
+from datot.training.engines import ENGINES
 
 TIME_WEIGHT = 0.1
+SETTLING = 30  # sweeps
 ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)
 LEAST_TOKENS_A_THREAD = 50_000
 MOST_IN_A_CELL = MOST_CELLS = 2**31 - 1
-# Gibbs: the counts, their sums over late sweeps, the result. Variational: two int64 tables, weights, the result.
-CELL_BYTES = {"gibbs": 12, "variational": 24}
 _MODELS = {"atot": (True, True), "at": (True, False), "tot": (False, True), "lda": (False, False)}  # users, times
 
 
@@ -49,6 +49,8 @@ def pose(options: Options, corpus: Corpus) -> Problem:
     """The problem that resolved options set an engine."""
     assert options.model and options.topics and options.time_weight is not None
     by_user, axis = _MODELS[options.model][0], corpus.time_axis
+    kind = ENGINES[options.engine]
+    alpha, beta = kind.first_priors(options.topics)
     problem = Problem(
         topics=options.topics,
         words=len(corpus.vocabulary),
@@ -59,14 +61,15 @@ def pose(options: Options, corpus: Corpus) -> Problem:
         by_user=by_user,
         author_weights=options.author_weights,
         time_weight=options.time_weight,
-        alpha=options.alpha if isinstance(options.alpha, float) else min(10 / options.topics, 0.5),
-        beta=options.beta if isinstance(options.beta, float) else 0.05,
+        alpha=options.alpha if isinstance(options.alpha, float) else alpha,
+        beta=options.beta if isinstance(options.beta, float) else beta,
         learn_alpha=options.alpha == "learn",
         learn_beta=options.beta == "learn",
         rounds=16 if corpus.tokens < 20_000_000 else 8 if corpus.tokens < 100_000_000 else 4,
         seed=options.seed,
+        settling=min(options.sweeps // 4, SETTLING) if options.sweeps else SETTLING,
     )
-    _refuse_oversized(problem, int(corpus.word_counts.max()), CELL_BYTES[options.engine])
+    _refuse_oversized(problem, int(corpus.word_counts.max()), kind.cell_bytes)
     return problem
 
 

@@ -1,33 +1,26 @@
 """`datot.fit`: from a corpus to a published model."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import fields, replace
 from importlib.metadata import version
 from typing import Any
 
 from datot.corpus.corpus import Corpus
 from datot.errors import InputError
-from datot.inference.engine import Engine, Problem
-from datot.inference.gibbs.engine import GibbsEngine
-from datot.inference.variational.engine import VariationalEngine
 from datot.model.model import Model
-from datot.model.publish import claim, publish
+from datot.model.publish import claim, publish_segments
 from datot.model.readout import TopicReadout
 from datot.options import Options
 from datot.store import Location, Store
 from datot.training.checkpoints import Checkpoints
 from datot.training.defaults import pose, resolve
+from datot.training.engines import ENGINES
 from datot.training.loop import Watcher, train
 from datot.training.progress import progress_bar
 from datot.training.schedule import Schedule
 from datot.training.workers import ThreadWorkers
 
 CHECKPOINTS = "checkpoints"
-ENGINES: dict[str, Callable[[Problem], Engine[Any, Any, Any]]] = {
-    "gibbs": GibbsEngine,
-    "variational": VariationalEngine,
-}
 
 
 def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = None, **options: Any) -> Model:
@@ -47,20 +40,16 @@ def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = 
 
 def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher) -> Model:
     options = resolve(options, corpus)
-    engine = ENGINES[options.engine](pose(options, corpus))
+    kind = ENGINES[options.engine]
+    engine = kind(pose(options, corpus))
     store = out or Store.temporary()
     claim(store)
     run = hashlib.sha256(
         repr((version("datot"), corpus.digest, options.engine, engine.problem, options.sweeps)).encode()
     )
     checkpoints = Checkpoints(store.child(f"{CHECKPOINTS}/{run.hexdigest()[:16]}"), resumable=out is not None)
-
-    def pace(schedule: Schedule) -> None:
-        schedule.climbing = options.engine == "variational"
-        watch(schedule)
-
     with ThreadWorkers(engine, corpus, options.threads or 1) as workers:
-        schedule = train(workers, checkpoints, options.sweeps, pace)
+        schedule = train(workers, checkpoints, Schedule(kind.pace, options.sweeps), watch)
 
         def write_state(state: Store) -> None:
             corpus.copy_to(state.child("corpus"))
@@ -68,7 +57,7 @@ def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher
 
         used = replace(options, sweeps=schedule.total, threads=None)
         topics = TopicReadout(options=used, history=schedule.history, **vars(workers.estimate()))
-        shards = workers.read_out([checkpoints.sample(sweep) for sweep in schedule.sampled_sweeps])
-        model = publish(store, corpus, topics, shards, write_state)
+        segments = workers.read_out([checkpoints.sample(sweep) for sweep in schedule.sampled_sweeps])
+        model = publish_segments(store, corpus, topics, segments, write_state)
     store.clear(CHECKPOINTS)
     return model

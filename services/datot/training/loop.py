@@ -11,9 +11,9 @@ from datot.training.workers import Workers
 Watcher = Callable[[Schedule], None]
 
 
-def train(workers: Workers, checkpoints: Checkpoints, sweeps: int | None, watch: Watcher) -> Schedule:
+def train(workers: Workers, checkpoints: Checkpoints, fresh: Schedule, watch: Watcher) -> Schedule:
     """Sweep until done, from the latest checkpoint if there is one. `watch` sees the start and every sweep."""
-    schedule = _start(workers, checkpoints, sweeps)
+    schedule = _start(workers, checkpoints, fresh)
     watch(schedule)
     while not schedule.finished:
         sweep = schedule.done + 1
@@ -28,12 +28,14 @@ def train(workers: Workers, checkpoints: Checkpoints, sweeps: int | None, watch:
     return schedule
 
 
-def _start(workers: Workers, checkpoints: Checkpoints, sweeps: int | None) -> Schedule:
-    with suppress(StoreError, ValueError):  # Starting over gives the same model as a damaged checkpoint would have.
-        if latest := checkpoints.latest():
+def _start(workers: Workers, checkpoints: Checkpoints, fresh: Schedule) -> Schedule:
+    with suppress(
+        StoreError, ValueError, KeyError
+    ):  # Starting over gives the same model as a damaged checkpoint would have.
+        if latest := checkpoints.latest(fresh):
             schedule, checkpoint = latest
             workers.start(checkpoint)
             return schedule
     checkpoints.discard()
     workers.start(None)
-    return Schedule(sweeps)
+    return fresh

@@ -2,50 +2,57 @@
 
 from dataclasses import dataclass, field
 
-MEASURE_EVERY = 10
-AVERAGED_SHARE = 0.3
 MOST_AVERAGED = 50  # sweeps, for the corpus-wide tables
 MOST_SAMPLES = 8  # sweeps, for documents and users, which cost a copy of the assignments each
-LEAST_BURN_IN, MOST_BURN_IN = 60, 600
-SETTLED_GAIN = 0.01  # nats a token, over the last third of the sweeps so far
-LEAST_CLIMB, MOST_CLIMB = 20, 300  # sweeps of variational EM
+
+
+@dataclass(frozen=True)
+class Pace:
+    """An engine's stopping rule. Burn-in ends when the fit settles, and the sweeps after it are averaged."""
+
+    measure_every: int
+    least_burn_in: int
+    most_burn_in: int
+    settled_gain: float  # nats a token, over the last third of the sweeps so far
+    averaged_share: float  # of all sweeps; the last one always counts
+
+    def total_after(self, burn_in: float) -> int:
+        return int(burn_in / (1 - self.averaged_share))
 
 
 @dataclass
 class Schedule:
+    pace: Pace
     total: int | None  # None until the fit settles
     done: int = 0
     history: list[tuple[int, float]] = field(default_factory=list)  # (sweep, fit)
-    climbing: bool = False  # In variational EM the fit only rises, so the last sweep alone is the result.
 
     @property
     def finished(self) -> bool:
         return self.done == self.total
 
     def measures(self, sweep: int) -> bool:
-        return self.climbing or sweep % MEASURE_EVERY == 0 or sweep in (1, self.total)
+        return sweep % self.pace.measure_every == 0 or sweep in (1, self.total)
 
     def record(self, sweep: int, fit: float | None) -> None:
-        self.done = sweep
+        self.done, pace = sweep, self.pace
         if fit is None:
             return
         self.history.append((sweep, fit))
-        if self.climbing:
-            if self.total is None and sweep >= LEAST_CLIMB and (self._gain <= SETTLED_GAIN or sweep >= MOST_CLIMB):
-                self.total = sweep
-        elif self.total is None and sweep >= LEAST_BURN_IN and (self._gain <= SETTLED_GAIN or sweep >= MOST_BURN_IN):
-            self.total = _total_after(sweep)
+        if self.total is None and sweep >= pace.least_burn_in:  # noqa: SIM102
+            if self._gain <= pace.settled_gain or sweep >= pace.most_burn_in:
+                self.total = pace.total_after(sweep)
 
     @property
     def expected_total(self) -> int:
         """The total, or a guess at it: gains fall about in inverse proportion to the sweeps done."""
         if self.total:
             return self.total
-        if self.climbing:
-            return min(max(3 * LEAST_CLIMB, self.done * 5 // 4), MOST_CLIMB)
-        if self.done < LEAST_BURN_IN:
-            return _total_after(MOST_BURN_IN // 2)
-        return _total_after(min(max(self.history[-1][0] * self._gain / SETTLED_GAIN, self.done + 1), MOST_BURN_IN))
+        pace = self.pace
+        if self.done < pace.least_burn_in:
+            return pace.total_after(min(2 * pace.least_burn_in, pace.most_burn_in))
+        settling = self.history[-1][0] * self._gain / pace.settled_gain
+        return pace.total_after(min(max(settling, self.done + 1), pace.most_burn_in))
 
     @property
     def averaged_sweeps(self) -> range:
@@ -59,14 +66,10 @@ class Schedule:
         """At most this many evenly spaced late sweeps, ending with the last."""
         if self.total is None:
             return range(0)
-        window = 1 if self.climbing else max(int(self.total * AVERAGED_SHARE), 1)
+        window = max(int(self.total * self.pace.averaged_share), 1)
         return range(self.total, self.total - window, -max(window // most, 1))[:most][::-1]
 
     @property
     def _gain(self) -> float:
         now, fit = self.history[-1]
         return fit - next(earlier for sweep, earlier in reversed(self.history) if 3 * sweep <= 2 * now)
-
-
-def _total_after(burn_in: float) -> int:
-    return int(burn_in / (1 - AVERAGED_SHARE))

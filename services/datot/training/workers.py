@@ -15,6 +15,7 @@ from datot.inference.barrier import Barrier
 from datot.inference.engine import Engine, Estimate, Host
 from datot.machine import available_cores
 from datot.model.readout import ShardReadout
+from datot.model.segments import Segment, segment_of
 from datot.store import Store
 
 PARAMETERS = "parameters.npz"
@@ -40,8 +41,8 @@ class Workers(Protocol):
 
     def estimate(self) -> Estimate: ...
 
-    def read_out(self, samples: Sequence[Store]) -> Iterator[ShardReadout]:
-        """Each shard's read-out in order, from stores that `save_assignments` wrote."""
+    def read_out(self, samples: Sequence[Store]) -> Iterator[Segment]:
+        """Each shard's part of the model in order, from stores that `save_assignments` wrote."""
 
 
 class ThreadWorkers:
@@ -104,10 +105,11 @@ class ThreadWorkers:
     def estimate(self) -> Estimate:
         return self._engine.estimate(self._globals)
 
-    def read_out(self, samples: Sequence[Store]) -> Iterator[ShardReadout]:
-        def read(shard: int) -> ShardReadout:
+    def read_out(self, samples: Sequence[Store]) -> Iterator[Segment]:
+        def read(shard: int) -> Segment:
             saved = [sample.get_arrays(_assignments_key(shard)) for sample in samples]
-            return ShardReadout(*self._engine.read_out(self._corpus.shard(shard), saved))
+            readout = ShardReadout(*self._engine.read_out(self._globals, self._corpus.shard(shard), saved))
+            return segment_of(self._corpus, shard, readout, self._engine.problem.topics)
 
         for first in range(0, len(self._shards), self._threads):  # A few at a time, to bound the memory.
             yield from self._each(read, self._shards[first : first + self._threads])

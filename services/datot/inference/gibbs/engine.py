@@ -21,7 +21,7 @@ from datot.inference.lanes import aligned_zeros, padded
 from datot.inference.randomness import sweep_key
 from datot.inference.time_curves import fit_betas, time_factors
 
-FIRST_LEARNING_SWEEP = 10  # Before topics form, counts look so even that the priors would run off to infinity.
+FIRST_LEARNING_SWEEP = 10
 
 
 @dataclass
@@ -114,9 +114,12 @@ class GibbsEngine:
             owners = Counts.of(owner_cells, BIN_COUNTS, statistics["rows"] + by_user.rows)
             word_cells = self._rows(by_word.cells).sum(axis=1, keepdims=True)
             topics = Counts.of(word_cells, tables.topic_counts, np.ones(self._width))
-            if problem.learn_alpha and sweep >= FIRST_LEARNING_SWEEP:
+            # Before topics form, counts look so even that a prior would run off to infinity. Later the priors get
+            # small, and tokens then change topic slowly, so the first ones are kept for longer.
+            settled = max(problem.settling, FIRST_LEARNING_SWEEP)
+            if problem.learn_alpha and sweep >= settled:
                 globals.alpha = owners.improve(globals.alpha, ALPHA_RANGE)
-            if problem.learn_beta and sweep >= FIRST_LEARNING_SWEEP:
+            if problem.learn_beta and sweep >= 2 * settled:
                 globals.beta = topics.improve(globals.beta, BETA_RANGE, problem.words)
             joint = owners.log_likelihood(globals.alpha) + topics.log_likelihood(globals.beta, problem.words)
             fit = joint / problem.tokens
@@ -143,7 +146,9 @@ class GibbsEngine:
         psi = fit_betas(slice_counts[:-1], self._positions, self._widths)
         return Estimate(word_counts, slice_counts, globals.alpha, float(globals.beta[0]), psi)
 
-    def read_out(self, shard: Documents, samples: Sequence[Arrays]) -> tuple[SparseRows, SparseRows]:
+    def read_out(
+        self, globals: GibbsGlobals, shard: Documents, samples: Sequence[Arrays]
+    ) -> tuple[SparseRows, SparseRows]:
         layout, one_each = lay_out(shard, self.problem), np.arange(len(shard.token_starts))
         with_teams = TEAM in layout.block_kind
         for sample in samples:

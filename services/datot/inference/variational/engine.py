@@ -96,9 +96,9 @@ class VariationalEngine:
                 array[:] = saved_like(array, parameters, name)
         else:
             scatter_words(word_tokens, counts.words, problem.topics, sweep_key(problem.seed, 0))
-        self._globals = VariationalGlobals(counts, word_tokens, alpha, beta)  # `read_out` needs λ.
-        self._derive(self._globals, aligned_zeros(counts.words.size, np.float32))
-        return self._globals
+        globals = VariationalGlobals(counts, word_tokens, alpha, beta)
+        self._derive(globals, aligned_zeros(counts.words.size, np.float32))
+        return globals
 
     def map(self, local: Partition, globals: VariationalGlobals, sweep: int, round: int, thread: int) -> Counts:
         scratch = local.scratch[thread]
@@ -155,8 +155,10 @@ class VariationalEngine:
         psi = fit_betas(slice_counts[:-1], np.array(problem.slice_positions), np.array(problem.slice_widths))
         return Estimate(word_counts, slice_counts, globals.alpha, float(globals.beta[0]), psi)
 
-    def read_out(self, shard: Documents, samples: Sequence[Arrays]) -> tuple[SparseRows, SparseRows]:
-        layout, derived = lay_out(shard, self.problem), self._globals.derived
+    def read_out(
+        self, globals: VariationalGlobals, shard: Documents, samples: Sequence[Arrays]
+    ) -> tuple[SparseRows, SparseRows]:
+        layout, derived = lay_out(shard, self.problem), globals.derived
         restore_kept(layout.entries, samples[-1], self.problem.topics)
         documents = document_counts(shard, layout, derived.tables._replace(fresh_steps=0), derived.alpha)
         return documents, split_evenly(documents, shard.byline_starts)
