@@ -161,7 +161,7 @@ def _labels_key(index: int) -> str:
 
 
 def _flatten(**columns: Array | Strings) -> Arrays:
-    arrays = {}
+    arrays: Arrays = {}
     for name, column in columns.items():
         if isinstance(column, Strings):
             arrays |= {f"{name}.lengths": _narrowed(np.diff(column.starts)), f"{name}.utf8": column.utf8}

@@ -47,7 +47,7 @@ class TimeAxis:
     def positions(self) -> Array:
         """The position of each slice's centre."""
         edges = self.position(self.edges)
-        return (edges[:-1] + edges[1:]) / 2
+        return np.asarray((edges[:-1] + edges[1:]) / 2)
 
     @property
     def widths(self) -> Array:

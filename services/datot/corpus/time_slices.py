@@ -63,9 +63,9 @@ def choose_axis(times: TimeSummary, kind: str) -> tuple[TimeAxis, int]:
     # Yearly data gets years: widen the unit while each distinct time keeps a slice to itself.
     spacing = (last - first) / (len(lows) - 1) if len(lows) > 1 else _DAY
     for wider in units:
-        if not wider.natural or wider.length > 1.5 * spacing:
+        if wider.length > 1.5 * spacing:
             break
-        if np.diff(np.searchsorted(wider.edges(first, last), lows, side="right")).all():
+        if wider.natural and np.diff(np.searchsorted(wider.edges(first, last), lows, side="right")).all():
             unit = wider
     axis = TimeAxis(kind, unit.name, unit.edges(first, last), unit.labels(first, last), first, last)
     return axis, int(times.counts.sum() - times.counts[core].sum())

@@ -100,7 +100,7 @@ class WordSplitter:
 
     def _forget_pieces(self) -> None:
         self._piece_numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        self._known = Texts(np.zeros(1, np.int64), np.zeros(0, np.uint32))
+        self._known: Texts = Texts(np.zeros(1, np.int64), np.zeros(0, np.uint32))
 
 
 def _cut_after_whitespace(texts: Strings) -> tuple[Array, Strings]:

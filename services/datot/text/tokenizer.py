@@ -42,7 +42,7 @@ class Tokenizer:
         return text.split() if self.kind == "whitespace" else split_words(text, self.japanese)
 
     def _tokens(self, words: list[str]) -> list[str]:
-        tokens = []
+        tokens: list[str] = []
         unpaired = GAP
         for term in map(self.term, words):
             if unpaired and (phrase := f"{unpaired} {term}") in self.phrases:

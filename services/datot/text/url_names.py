@@ -13,8 +13,9 @@ _SECRET = """pass pw secret token sess sid_ key_ keyid auth_ authoriz authent oa
     nonce csrf xsrf saml ticket_ cookie hash hmac _otp _pin_ code_ _state_ _p_ _k_ verif confirm invite reset"""
 _PERSONAL = "mail login _user _u_ uid_ uname account _phone _tel_ addr firstname lastname surname _to_ _cc_ _bcc_ _ssn_"
 _TRACKING = """_utm clid _ref_ refer _source_ _src_ campaign cmp _trk tracking _mc_ _ga_ _gl_ _gi_ _spm_ igsh _from_
-    _share _aff_ affil _feature_ _smid_ _smtyp_ _ocid_ _ncid_ _mbid_ _cid_ _hs _pk_ _mtm_ _mkt_ openstat _si_ _sk_"""
-_PRESENTATION = "_sort _order_ _orderby_ _dir_ _format_ _lang_ _locale_ _hl_ _ie_ _oe_ callback _flav_"
+    _share _aff_ affil _feature_ _smid_ _smtyp_ _ocid_ _ncid_ _mbid_ _cid_ _hs _pk_ _mtm_ _mkt_ openstat _si_ _sk_
+    _mod_ _module pgtype clicksource contentcollection contentplacement _rref_"""
+_PRESENTATION = "_sort _order_ _orderby_ _dir_ _format_ _lang_ _locale_ _hl_ _ie_ _oe_ callback _flav_ _action_ _v_"
 # A path segment that ends in one of these introduces a secret, as in /reset-password/<this>.
 _INTRODUCING = """token_ tokens_ password_ passwd_ _pass_ _pwd_ secret_ session_ sessions_ sessionid_ _session_id_ _sid_
     _key_ apikey_ _auth_ _login_ _reset_ _verify_ _confirm_ _activate_ _invite_ _unsubscribe_"""

@@ -20,6 +20,7 @@ _SPACE, _HASH, _PERCENT, _AMPERSAND, _SLASH, _COLON, _SEMICOLON, _EQUALS, _QUEST
 _BRACKET = ord("[")
 _LONGEST_INTRODUCTION = 24
 _DIGIT, _LOWER, _UPPER, _FOREIGN, _SEPARATOR, _UNSAFE = range(6)
+_HUMP = 1 << _SEPARATOR  # among the bits of kinds: a capital follows a small letter
 
 
 def _kind_of(byte: int) -> int:
@@ -107,42 +108,67 @@ def _field(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     """Write the runs of letters and digits in a segment or value, unless it holds an address or is mostly a key."""
     first_at, i = at, start
     wary = False  # Beside a random run, a run must look more like a word.
-    base64 = 0
+    all_length = all_changes = base64 = 0
+    humped = False
     while i < end:
-        run, length, changes, digits, kinds, hexadecimal = i, 0, 0, 0, 0, True
-        before = previous = _SEPARATOR
-        byte, kind, after = 0, _SEPARATOR, end
-        while i < end:
-            byte, after = _read(url, i, end)
-            kind = _KINDS[byte]
-            if kind >= _SEPARATOR:
-                break
-            capitalised = (kind == _LOWER) & (previous == _UPPER) & (before != _UPPER)
-            changes += (kind != previous) & (length > 0) & (not capitalised)
-            digits += kind == _DIGIT
-            kinds |= 1 << kind
-            hexadecimal &= _HEX[byte] >= 0
-            before, previous, length, i = previous, kind, length + 1, after
+        run = i
+        i, length, changes, digits, kinds = _run(url, i, end)
+        after = _read(url, i, end)[1] if i < end else end
         if i < end and _hides_something(url, start, i, end):
             return first_at
-        if kinds >> _FOREIGN:
+        if kinds & 1 << _FOREIGN:
             at = _copy(url, run, i, out, at)
-        elif digits < length and _is_random(length, changes, digits, hexadecimal):
-            if not wary:
-                wary, at, after = True, first_at, start
-            elif kinds >> _UPPER and kinds >> _LOWER & 1:
+        elif digits < length:
+            all_length, all_changes, humped = all_length + length, all_changes + changes, humped or kinds >= _HUMP
+            hexadecimal = _is_hexadecimal(url, run, i)
+            if not _is_random(length, changes, digits, kinds, hexadecimal):
+                if length > 1 and not (wary and (hexadecimal or changes > 1)):
+                    at = _copy(url, run, i, out, at)
+            elif not wary:
+                wary, at, after, all_length, all_changes = True, first_at, start, 0, 0
+            elif kinds & 1 << _UPPER and kinds & 1 << _LOWER:
                 base64 += length
-        elif digits < length and length > 1 and not (wary and (hexadecimal or changes > 1)):
-            at = _copy(url, run, i, out, at)
         i = after
-    return first_at if 2 * base64 > end - start else at
+    # Base64 has - and _ among its digits, and the runs between them can be too short to judge alone.
+    jumbled = humped and all_changes > 2 and 4 * all_changes > all_length
+    return first_at if jumbled or 2 * base64 > end - start else at
 
 
-def _is_random(length: int, changes: int, digits: int, hexadecimal: bool) -> bool:
-    """`changes` counts the steps between digits, small letters and capitals, other than after a word's capital."""
+def _run(url: Bytes, start: int, end: int) -> tuple[int, int, int, int, int]:
+    """A run's end, length, changes and digits, and a bit for each kind of byte in it.
+
+    A change is a step between digits, small letters and capitals, other than the one after a word's capital.
+    """
+    i = start
+    while i < end and _KINDS[url[i]] == _LOWER:  # Most runs end here.
+        i += 1
+    length, changes, digits, kinds = i - start, 0, 0, (i > start) << _LOWER
+    before, previous = _SEPARATOR, _LOWER if length else _SEPARATOR
+    while i < end:
+        byte, after = _read(url, i, end)
+        kind = _KINDS[byte]
+        if kind >= _SEPARATOR:
+            break
+        capitalised = (kind == _LOWER) & (previous == _UPPER) & (before != _UPPER)
+        changes += (kind != previous) & (length > 0) & (not capitalised)
+        digits += kind == _DIGIT
+        kinds |= 1 << kind | _HUMP * ((kind == _UPPER) & (previous == _LOWER))
+        before, previous, length, i = previous, kind, length + 1, after
+    return i, length, changes, digits, kinds
+
+
+def _is_hexadecimal(url: Bytes, start: int, end: int) -> bool:
+    while start < end and _HEX[url[start]] >= 0:
+        start += 1
+    return start == end
+
+
+def _is_random(length: int, changes: int, digits: int, kinds: int, hexadecimal: bool) -> bool:
     if hexadecimal and length >= (5 if digits else 8):
         return True
-    return digits > 4 or length > (15 if digits else 40) or (changes > 2 and (digits > 0 or 3 * changes > length))
+    if length > 15:
+        return digits > 0 or length > 40 or 5 * changes > length or not kinds & 1 << _LOWER
+    return digits > 4 or (changes > 2 and (digits > 0 or 3 * changes > length))
 
 
 def _hides_something(url: Bytes, start: int, i: int, end: int) -> bool:

@@ -9,9 +9,9 @@ from datot.text.url_scanner import MOST_GROWTH, scan
 from datot.text.words import LONGEST_WORD, split_words
 
 _PLUMBING = """http https www com org net ru en id index default cgi amp utm true false null undefined localhost
-    htm html shtml xhtml php phtml asp aspx ashx jsp jspa cfm jpg jpeg png gif"""
+    htm html shtml xhtml php phtml asp aspx ashx jsp jspa cfm jpg jpeg png gif wp
+    jan feb mar apr jun jul aug sep oct nov dec don doesn didn isn aren wasn"""
 _NOT_WORDS = frozenset(["", *_PLUMBING.split()])
-_UNPRONOUNCEABLE = re.compile("[b-df-hj-np-tv-xz]{8}")
 _SERVER_NAME = re.compile(r"(\D+)\d{0,3}")  # shop, www2
 
 
@@ -26,11 +26,15 @@ def piece_words(piece: str, japanese: bool) -> list[str]:
     if piece.startswith("/"):
         words = _host_words(piece[1:], japanese)
     elif piece.isascii() and piece.isalpha():
-        words = [piece] if not _UNPRONOUNCEABLE.search(piece) else []
+        words = [] if len(piece) > 15 and _unpronounceable(piece) else [piece]
     else:
         text = unquote(piece.replace("\\x", "%"))
         words = [] if "\ufffd" in text else split_words(text, japanese)
     return [word for word in words if word not in _NOT_WORDS]
+
+
+def _unpronounceable(letters: str) -> bool:
+    return 3.7 * sum(map(letters.count, "aeiouy")) < len(letters) or sum(map(letters.count, "jqxz")) > 2
 
 
 def _host_words(host: str, japanese: bool) -> list[str]:
@@ -40,7 +44,7 @@ def _host_words(host: str, japanese: bool) -> list[str]:
         del labels[max(1, len(labels) - suffix.count(".") - 1) :]
     words = []
     for place, label in enumerate(labels, 1):
-        for part in re.split("[-_]", _unicode_label(label)):
+        for part in _unicode_label(label).replace("_", "-").split("-"):
             if not part.isascii():
                 words += split_words(part, japanese)
             elif not part.isalnum() or part.isdigit() or len(part) > LONGEST_WORD:

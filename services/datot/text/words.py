@@ -123,7 +123,7 @@ def _chinese_words(run: str) -> list[str]:
     cut = _chinese_segmenter()
     if not _compiled(_KANA).search(run):
         return cut(run)
-    words = []
+    words: list[str] = []
     for part in _compiled(_HAN_OR_KANA).finditer(run):
         words += cut(part[0]) if part[1] else [part[0] if _is_word(part[0]) else GAP]
     return words
