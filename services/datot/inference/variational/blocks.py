@@ -5,7 +5,6 @@ A block is summed in float32, in an order that its shard fixes. Only then is it 
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -78,7 +77,7 @@ def _add_words(e: Entries, t: Tables, s: Scratch, sums: Sums, origin: int, end: 
             i += 1
         for k in range(0, width, LANES):
             store(s.counts, k, load(s.counts, k) * load(t.word_weights, word * width + k))
-        _add_row(sums, np.int64(word), s.counts, np.int64(0), width, stamp)
+        _add_row(sums, word, s.counts, 0, width, stamp)
 
 
 @kernel
@@ -87,7 +86,7 @@ def map_block(
 ) -> None:
     """Fit the owners from `first` up to `last`, and add them to the sums and to the scratch's statistics."""
     e, t, a, s, out = pointers(entries), pointers(tables), pointers(alpha), pointers(scratch), pointers(sums)
-    origin, end, width = np.int64(e.entry_starts[first]), np.int64(e.entry_starts[last]), t.width
+    origin, end, width = e.entry_starts[first], e.entry_starts[last], t.width
     for owner in range(first, last):
         row, user = (owner - first) * width, e.shared_user[owner]
         bound, log_total = fit_owner(e, t, a, s, owner, row, origin)
@@ -96,7 +95,7 @@ def map_block(
         for i in range(e.entry_starts[owner], e.entry_starts[owner + 1]):
             s.mixture_row[i - origin] = row
         if user >= 0:
-            _add_row(out, t.words + user, s.next_counts, np.int64(0), width, stamp)
+            _add_row(out, t.words + user, s.next_counts, 0, width, stamp)
         else:
             add_logs(s, log_total, width)
             keep(e, t, s, owner)

@@ -48,9 +48,9 @@ def cell_terms(prior: Prior, s: Scratch, width: int) -> Vector:
 
 
 @inlined
-def fixed_point(value: Vector) -> np.int64:
+def fixed_point(value: Vector) -> int:
     """The first lane, in units of 1 / ONE."""
-    return np.int64(np.rint(first_lane(value) * np.float32(ONE)))
+    return int(np.rint(first_lane(value) * np.float32(ONE)))
 
 
 class WordRows(NamedTuple):

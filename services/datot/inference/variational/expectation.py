@@ -46,7 +46,7 @@ def keep(e: Entries, t: Tables, s: Scratch, owner: int) -> None:
     unit = np.float32(_WHOLE_SHARE * KEPT_A_TOKEN / (end - at))
     for k in range(t.width):
         if s.next_counts[k] >= np.float32(1 / KEPT_A_TOKEN) and at < end:
-            e.kept[at] = k << 16 | min(np.int32(s.next_counts[k] * unit + np.float32(0.5)), _WHOLE_SHARE)
+            e.kept[at] = k << 16 | min(int(s.next_counts[k] * unit + np.float32(0.5)), _WHOLE_SHARE)
             at += 1
     for i in range(at, end):
         e.kept[i] = 0

@@ -8,7 +8,7 @@ from datot.arrays import Array
 from datot.inference.exact_math import digamma, log_gamma, total, trigamma
 
 LEARNED_RANGE = (1e-3, 1e3)  # The lower end keeps fixed-point sums of E[ln θ] ≈ -1 / α within int64.
-MOST_STEPS, MOST_HALVINGS = 20, 30
+MOST_STEPS, MOST_HALVINGS = 50, 30
 SETTLED = 1e-2  # Convergence is quadratic, so after a relative step this small about its square remains.
 
 
@@ -41,7 +41,7 @@ class MeanLogs(NamedTuple):
         for _ in range(MOST_STEPS):
             step = self._newton_step(prior)
             for _ in range(MOST_HALVINGS):
-                candidate = np.clip(prior + step, *LEARNED_RANGE)
+                candidate: Array = np.clip(prior + step, *LEARNED_RANGE)
                 if (prior + step > 0).all() and (reached := self.bound(candidate)) >= bound:
                     break
                 step = step / 2

@@ -60,7 +60,7 @@ def _list(r: _Reading, s: Scratch, document: int, width: int) -> None:
 def _read(reading: _Reading, entries: Entries, tables: Tables, alpha: Prior, scratch: Scratch) -> None:
     r, e, t, a, s = pointers(reading), pointers(entries), pointers(tables), pointers(alpha), pointers(scratch)
     for owner in range(len(entries.shared_user)):
-        fit_owner(e, t, a, s, owner, np.int64(0), np.int64(e.entry_starts[owner]))
+        fit_owner(e, t, a, s, owner, 0, e.entry_starts[owner])
         for document in range(r.document_starts[owner], r.document_starts[owner + 1]):
             _count(r, t, s, document)
             _list(r, s, document, t.width)

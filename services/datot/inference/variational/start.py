@@ -7,7 +7,7 @@ from datot.inference.compiled import kernel
 from datot.inference.randomness import uniforms
 from datot.inference.variational.state import ONE
 
-NOISE = 0.3
+NOISE = 0.1
 EVEN_TOKENS = 100.0  # In every cell. ψ is so steep near 0 that without them noise would decide a rare word's topic.
 
 
