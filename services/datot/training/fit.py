@@ -18,6 +18,7 @@ from datot.training.engines import ENGINES
 from datot.training.loop import Watcher, train
 from datot.training.progress import progress_bar
 from datot.training.schedule import Schedule
+from datot.training.start import Start
 from datot.training.workers import ThreadWorkers
 
 CHECKPOINTS = "checkpoints"
@@ -38,26 +39,32 @@ def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = 
         return fit_into(None if out is None else Store(out), corpus, Options(**options), watch)
 
 
-def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher) -> Model:
+def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher, start: Start | None = None) -> Model:
     options = resolve(options, corpus)
     kind = ENGINES[options.engine]
     engine = kind(pose(options, corpus))
     store = out or Store.temporary()
     claim(store)
     run = hashlib.sha256(
-        repr((version("datot"), corpus.digest, options.engine, engine.problem, options.sweeps)).encode()
+        repr(
+            (version("datot"), corpus.digest, options.engine, engine.problem, options.sweeps, start and start.digest)
+        ).encode()
     )
     checkpoints = Checkpoints(store.child(f"{CHECKPOINTS}/{run.hexdigest()[:16]}"), resumable=out is not None)
     with ThreadWorkers(engine, corpus, options.threads or 1) as workers:
-        schedule = train(workers, checkpoints, Schedule(kind.pace, options.sweeps), watch)
+        fresh = Schedule(start.pace if start else kind.pace, options.sweeps)
+        schedule = train(workers, checkpoints, fresh, watch, start.store if start else None)
 
         def write_state(state: Store) -> None:
             corpus.copy_to(state.child("corpus"))
             workers.save_assignments(state)
+            if start:
+                start.check()
 
         used = replace(options, sweeps=schedule.total, threads=None)
         topics = TopicReadout(options=used, history=schedule.history, **vars(workers.estimate()))
         segments = workers.read_out([checkpoints.sample(sweep) for sweep in schedule.sampled_sweeps])
-        model = publish_segments(store, corpus, topics, segments, write_state)
+        names, hidden = (start.names, start.hidden) if start else ({}, [])
+        model = publish_segments(store, corpus, topics, segments, write_state, names=names, hidden=hidden)
     store.clear(CHECKPOINTS)
     return model

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from datot.errors import StoreError
+from datot.store import Store
 from datot.training.checkpoints import Checkpoints
 from datot.training.schedule import Schedule
 from datot.training.workers import Workers
@@ -11,9 +12,11 @@ from datot.training.workers import Workers
 Watcher = Callable[[Schedule], None]
 
 
-def train(workers: Workers, checkpoints: Checkpoints, fresh: Schedule, watch: Watcher) -> Schedule:
+def train(
+    workers: Workers, checkpoints: Checkpoints, fresh: Schedule, watch: Watcher, start: Store | None = None
+) -> Schedule:
     """Sweep until done, from the latest checkpoint if there is one. `watch` sees the start and every sweep."""
-    schedule = _start(workers, checkpoints, fresh)
+    schedule = _start(workers, checkpoints, fresh, start)
     watch(schedule)
     while not schedule.finished:
         sweep = schedule.done + 1
@@ -28,7 +31,7 @@ def train(workers: Workers, checkpoints: Checkpoints, fresh: Schedule, watch: Wa
     return schedule
 
 
-def _start(workers: Workers, checkpoints: Checkpoints, fresh: Schedule) -> Schedule:
+def _start(workers: Workers, checkpoints: Checkpoints, fresh: Schedule, start: Store | None) -> Schedule:
     with suppress(
         StoreError, ValueError, KeyError
     ):  # Starting over gives the same model as a damaged checkpoint would have.
@@ -37,5 +40,5 @@ def _start(workers: Workers, checkpoints: Checkpoints, fresh: Schedule) -> Sched
             workers.start(checkpoint)
             return schedule
     checkpoints.discard()
-    workers.start(None)
+    workers.start(start)
     return fresh

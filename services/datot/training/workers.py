@@ -66,7 +66,7 @@ class ThreadWorkers:
         if checkpoint:
             parameters = checkpoint.get_arrays(PARAMETERS)
             for shard in self._shards:
-                engine.restore(self._local, shard, checkpoint.get_arrays(_assignments_key(shard)))
+                engine.restore(self._local, shard, checkpoint.get_arrays(assignments_key(shard)))
         self._globals = engine.start(engine.tally(self._local), parameters)
 
     def sweep(self, sweep: int) -> None:
@@ -95,7 +95,7 @@ class ThreadWorkers:
 
     def save_assignments(self, store: Store) -> None:
         def save(shard: int) -> None:
-            store.put_arrays(_assignments_key(shard), self._engine.save(self._local, shard))
+            store.put_arrays(assignments_key(shard), self._engine.save(self._local, shard))
 
         list(self._each(save, self._shards))
 
@@ -107,7 +107,7 @@ class ThreadWorkers:
 
     def read_out(self, samples: Sequence[Store]) -> Iterator[Segment]:
         def read(shard: int) -> Segment:
-            saved = [sample.get_arrays(_assignments_key(shard)) for sample in samples]
+            saved = [sample.get_arrays(assignments_key(shard)) for sample in samples]
             readout = ShardReadout(*self._engine.read_out(self._globals, self._corpus.shard(shard), saved))
             return segment_of(self._corpus, shard, readout, self._engine.problem.topics)
 
@@ -115,7 +115,7 @@ class ThreadWorkers:
             yield from self._each(read, self._shards[first : first + self._threads])
 
 
-def _assignments_key(shard: int) -> str:
+def assignments_key(shard: int) -> str:
     return f"assignments/{shard:06}.npz"
 
 
