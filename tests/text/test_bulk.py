@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datot.text import bulk
+from datot.text import piece_memory
 from datot.text.bulk import TokenCoder, WordSplitter
 from datot.text.languages import stop_words_of
 from datot.text.tokenizer import Tokenizer
@@ -56,6 +56,11 @@ def test_urls(urls):
 
 
 def test_forgetting_pieces_keeps_the_words_numbers(monkeypatch):
-    monkeypatch.setattr(bulk, "_MOST_REMEMBERED", 1)
+    monkeypatch.setattr(piece_memory, "MOST_BYTES", 1)
     texts = ["cats, dogs", "mice", "dogs and cats."]
     assert in_bulk(TOKENIZERS[1], texts) == [["cats", "dogs"], ["mice"], ["dogs", "cats"]]
+
+
+def test_pieces_with_one_hash_stay_apart():
+    texts = ["x" * 300 + end for end in "ababc"]
+    assert in_bulk(TOKENIZERS[0], texts) == [[text] for text in texts]

@@ -16,13 +16,14 @@ import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings
 from datot.corpus.corpus import EXCERPT_LENGTH
-from datot.corpus.hashing import hashes_of
 from datot.corpus.pieces import Scratch, evened, gathered, grouped, with_column
 from datot.corpus.shard import MAX_AUTHORS
 from datot.corpus.threads import mapped, ranges
 from datot.errors import InputError
-from datot.text.bulk import WordSplitter, numbering
+from datot.text.bulk import WordSplitter
 from datot.text.columns import Texts, list_starts, text_column, to_column, to_mask, to_numbers, to_strings
+from datot.text.hashing import hashes_of
+from datot.text.piece_memory import numbering
 from datot.text.tokenizer import Tokenizer
 
 BUCKETS = 64

@@ -13,9 +13,9 @@ import pyarrow as pa
 from datot.arrays import Array
 from datot.errors import InputError
 from datot.options import TextOptions
-from datot.text.bulk import GAP_NUMBER
 from datot.text.columns import to_strings
 from datot.text.languages import detect_languages, named_languages, stop_words_of
+from datot.text.piece_memory import GAP_NUMBER
 from datot.text.stemming import readable_forms
 from datot.text.tokenizer import Tokenizer
 from datot.text.words import GAP, fold, has_kana, japanese_analyser

@@ -15,7 +15,6 @@ from datot.arrays import Strings
 from datot.corpus.buckets import BUCKETS, FOLDER, Buckets, parse_source
 from datot.corpus.corpus import Corpus
 from datot.corpus.counting import Tally, count_tokens
-from datot.corpus.hashing import digest_of
 from datot.corpus.lexicon import first_tokenizer
 from datot.corpus.pieces import Scratch
 from datot.corpus.sharding import Dealt, ShardSummary, assemble, deal
@@ -27,6 +26,7 @@ from datot.machine import available_cores
 from datot.options import Options, ReadOptions, TextOptions
 from datot.store import Store
 from datot.text.bulk import TokenCoder
+from datot.text.hashing import digest_of
 
 MOST_THREADS = 8  # Beyond this they only wait for the GIL, each with its own batches in memory.
 SCRATCH_MEMORY = 64 << 20

@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from datot.arrays import Array, Strings, starts_of
 from datot.corpus.buckets import Buckets, slots_of, times_of
 from datot.corpus.corpus import put_shard
-from datot.corpus.hashing import digest_of
 from datot.corpus.pieces import Scratch, grouped, joined, with_column
 from datot.corpus.shard import Shard, ShardLabels
 from datot.corpus.time_axis import TimeAxis
@@ -24,6 +23,7 @@ from datot.corpus.visits import distinct, read_visits
 from datot.corpus.vocabulary import PRUNED, Vocabulary
 from datot.store import Store
 from datot.text.columns import Texts, list_starts, text_column, to_column, to_mask, to_numbers, to_strings
+from datot.text.hashing import digest_of
 
 SMALLEST_TARGET = 128_000
 LARGEST_TARGET = 4_000_000

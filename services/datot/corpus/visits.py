@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from datot.arrays import Array
 from datot.corpus.buckets import FOLDER, READ_BYTES, Buckets, owners_of, times_of
-from datot.corpus.hashing import scrambled
 from datot.corpus.pieces import gathered
 from datot.text.columns import Texts, list_starts, to_column, to_mask
+from datot.text.hashing import scrambled
 
 FREE_VISITS = 10
 

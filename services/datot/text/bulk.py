@@ -1,12 +1,10 @@
 """A Tokenizer's work on whole columns. Its rules run once per distinct value, and arrays do the rest."""
 
-import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +12,9 @@ import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings, starts_of
 from datot.text.columns import Texts, text_column, to_numbers, to_strings
+from datot.text.piece_memory import GAP_NUMBER, PieceMemory, numbering
 from datot.text.tokenizer import Tokenizer
-from datot.text.words import GAP, STOPS
-
-GAP_NUMBER = 0
-_MOST_REMEMBERED = 3_000_000  # words of pieces, each piece counting one more
-
-
-def numbering(first: Sequence[str] = (GAP,)) -> defaultdict[str, int]:
-    """Numbers strings in the order in which they are looked up, after some distinct ones that start with GAP."""
-    return defaultdict(count(len(first)).__next__, zip(first, count()))
+from datot.text.words import STOPS
 
 
 class WordSplitter:
@@ -35,18 +26,16 @@ class WordSplitter:
     def __init__(self, tokenizer: Tokenizer, urls: bool) -> None:
         self._urls = urls
         self._prose = not urls and tokenizer.kind != "whitespace"
-        self._words_of: Callable[[str], list[str]] = tokenizer.words
+        words_of: Callable[[str], list[str]] = tokenizer.words
         if urls:
             from datot.text.urls import piece_words
 
-            self._words_of = partial(piece_words, japanese=tokenizer.japanese)
-        self._word_numbers = numbering()
-        self._lock = threading.Lock()
-        self._forget_pieces()
+            words_of = partial(piece_words, japanese=tokenizer.japanese)
+        self._memory = PieceMemory(words_of)
 
     @property
     def words(self) -> list[str]:
-        return list(self._word_numbers)
+        return list(self._memory.word_numbers)
 
     def split(self, column: pa.Array) -> Texts:
         texts = to_strings(column)
@@ -57,50 +46,23 @@ class WordSplitter:
         piece_starts, pieces = _cut_after_whitespace(texts)
         encoded = text_column(pieces).dictionary_encode()
         known, firsts, lengths = self._words_in(pc.ascii_rtrim_whitespace(encoded.dictionary))
-        occurrences = to_numbers(encoded.indices, np.int32)
         if (lengths == 1).all():
-            return Texts(piece_starts, known[firsts].take(occurrences))
-        lengths = lengths.take(occurrences)
-        word_starts = starts_of(lengths)
-        places = np.repeat(firsts.take(occurrences) - word_starts[:-1], lengths)
-        places += np.arange(len(places))
-        return Texts(word_starts[piece_starts], known.take(places))
+            return Texts(piece_starts, to_numbers(encoded.indices, np.int32)).renumbered(known[firsts])
+        starts = starts_of(lengths)
+        distinct = Texts(starts, known[np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])])
+        words = Texts.of(distinct.column().take(encoded.indices))
+        return Texts(words.starts[piece_starts], words.numbers)
 
     def _words_in(self, pieces: pa.Array) -> tuple[Array, Array, Array]:
-        """An array of words, where in it each piece's words start, and how many they are."""
+        """As `PieceMemory.look_up`. Pieces of prose that differ only in case or a final stop are merged first."""
         if not self._prose:
-            return self._look_up(pieces)
+            return self._memory.look_up(pieces)
         bare = pc.ascii_rtrim(pieces, characters=STOPS)
         stopped = np.diff(to_strings(bare).starts) < np.diff(to_strings(pieces).starts)
         encoded = pc.ascii_lower(bare).dictionary_encode()
-        known, firsts, lengths = self._look_up(encoded.dictionary)
+        known, firsts, lengths = self._memory.look_up(encoded.dictionary)
         occurrences = to_numbers(encoded.indices, np.int32)
         return known, firsts[occurrences], lengths[occurrences] + stopped
-
-    def _look_up(self, distinct: pa.Array) -> tuple[Array, Array, Array]:
-        pieces = distinct.to_pylist()
-        with self._lock:
-            if len(self._known.numbers) > _MOST_REMEMBERED:
-                self._forget_pieces()
-            remembered = len(self._piece_numbers)
-            numbers = np.fromiter(map(self._piece_numbers.__getitem__, pieces), np.int64, len(pieces))
-            unseen = np.flatnonzero(numbers >= remembered)
-            words: list[str] = []
-            ends = []
-            for index in unseen[np.unique(numbers[unseen], return_index=True)[1]].tolist():
-                words += self._words_of(pieces[index])
-                words.append(GAP)  # Taken only where a stop follows the piece.
-                ends.append(len(words))
-            known = self._known = Texts(
-                np.append(self._known.starts, np.array(ends, np.int64) + len(self._known.numbers)),
-                np.append(self._known.numbers, np.fromiter(map(self._word_numbers.__getitem__, words), np.uint32)),
-            )
-        firsts = known.starts[numbers]
-        return known.numbers, firsts, known.starts[numbers + 1] - firsts - 1
-
-    def _forget_pieces(self) -> None:
-        self._piece_numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        self._known: Texts = Texts(np.zeros(1, np.int64), np.zeros(0, np.uint32))
 
 
 def _cut_after_whitespace(texts: Strings) -> tuple[Array, Strings]:

@@ -18,7 +18,7 @@ def to_column(numbers: Array) -> pa.Array:
 
 def to_numbers(column: pa.Array, dtype: type) -> Array:
     """The values of a column of this type. A null gives whatever lies in its place."""
-    return np.frombuffer(column.buffers()[1] or b"", dtype, len(column) + column.offset)[column.offset :]
+    return np.frombuffer(column.buffers()[1] or bytearray(), dtype, len(column) + column.offset)[column.offset :]
 
 
 def to_mask(column: pa.Array) -> Array:
@@ -61,7 +61,8 @@ class Texts(NamedTuple):
         return pa.LargeListArray.from_arrays(to_column(self.starts), to_column(self.numbers))
 
     def renumbered(self, table: Array) -> "Texts":
-        return Texts(self.starts, table.take(self.numbers))
+        """NumPy would first widen the numbers to 64 bits, in memory that it must fault in anew."""
+        return Texts(self.starts, to_numbers(to_column(table).take(to_column(self.numbers)), np.uint32))
 
     def of_texts(self, chosen: Array) -> "Texts":
         """Only the texts that a mask selects."""

@@ -3,8 +3,9 @@
 import numpy as np
 
 from datot.arrays import Array
-from datot.text.bulk import GAP_NUMBER, pair_keys
+from datot.text.bulk import pair_keys
 from datot.text.columns import Texts
+from datot.text.piece_memory import GAP_NUMBER
 
 FEWEST_USES = 10
 FEWEST_CONTEXTS = 5

@@ -72,6 +72,8 @@ def has_kana(word: str) -> bool:
 
 def split_words(text: str, japanese: bool = False) -> list[str]:
     """The folded words of running text, with a GAP wherever something else stood."""
+    if text.isascii() and text.isalpha() and 1 < len(text) <= LONGEST_WORD:  # What the bulk path mostly asks.
+        return [text.lower()]
     words = []
     for piece in text.split():
         bare = piece.rstrip(STOPS)

@@ -1,0 +1,77 @@
+"""Remembering the words of pieces, so that Python splits each distinct piece only once."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import count
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datot.arrays import Array, Strings
+from datot.text.columns import Texts, text_column, to_column, to_mask, to_strings
+from datot.text.hashing import hashes_of
+from datot.text.words import GAP
+
+GAP_NUMBER = 0
+MOST_BYTES = 64 << 20
+
+
+def numbering(first: Sequence[str] = (GAP,)) -> defaultdict[str, int]:
+    """Numbers strings in the order in which they are looked up, after some distinct ones that start with GAP."""
+    return defaultdict(count(len(first)).__next__, zip(first, count()))
+
+
+class PieceMemory:
+    """Pieces are found by their sorted hashes: a dict of a million misses the cache, and holds the GIL meanwhile.
+
+    The spelling is compared too, so a collision costs only a second splitting.
+    """
+
+    def __init__(self, words_of: Callable[[str], list[str]]) -> None:
+        self.word_numbers = numbering()
+        self._words_of = words_of
+        self._lock = threading.Lock()
+        self._forget()
+
+    def look_up(self, pieces: pa.Array) -> tuple[Array, Array, Array]:
+        """An array of word numbers, where in it each piece's words start, and how many they are. A GAP follows them."""
+        hashes = hashes_of(to_strings(pieces))
+        order = np.argsort(hashes)
+        numbers = np.empty(len(pieces), np.int64)
+        with self._lock:
+            if self._pieces.utf8.nbytes + self._words.numbers.nbytes + 4 * self._hashes.nbytes > MOST_BYTES:
+                self._forget()
+            places = np.searchsorted(self._hashes, hashes[order])
+            numbers[order] = self._numbers[places]
+            is_new = to_mask(pc.not_equal(text_column(self._pieces).take(to_column(numbers)), pieces))
+            if len(new := np.flatnonzero(is_new)):
+                numbers[new] = len(self._pieces) + np.arange(len(new))
+                self._add(pieces.take(to_column(new)))
+                places, order = places[is_new[order]], order[is_new[order]]
+                self._hashes = np.insert(self._hashes, places, hashes[order])
+                self._numbers = np.insert(self._numbers, places, numbers[order])
+            words = self._words
+        firsts = words.starts[numbers]
+        return words.numbers, firsts, words.starts[numbers + 1] - firsts - 1
+
+    def _add(self, pieces: pa.Array) -> None:
+        words: list[str] = []
+        ends = []
+        for some in map(self._words_of, pieces.to_pylist()):
+            words += some
+            words.append(GAP)
+            ends.append(len(words))
+        self._words = Texts(
+            np.append(self._words.starts, np.array(ends) + len(self._words.numbers)),
+            np.append(self._words.numbers, np.fromiter(map(self.word_numbers.__getitem__, words), np.uint32)),
+        )
+        self._pieces = to_strings(pa.concat_arrays([text_column(self._pieces), pieces]))
+
+    def _forget(self) -> None:
+        """All but the empty piece, filed under the last hash so that every search ends at some piece."""
+        self._pieces: Strings = Strings.of([""])
+        self._words: Texts = Texts(np.arange(2), np.full(1, GAP_NUMBER, np.uint32))
+        self._hashes: Array = np.full(1, 2**64 - 1, np.uint64)
+        self._numbers: Array = np.zeros(1, np.int64)  # of the piece with each hash
