@@ -27,6 +27,10 @@ class MissingKeyError(StoreError):
     """Nothing is stored under a key."""
 
 
+class AccessError(StoreError):
+    """The store is down, full or closed to us. What it holds may be sound."""
+
+
 class Store:
     """Objects under one prefix. A write is atomic: a reader sees all of an object or none of it."""
 
@@ -147,4 +151,4 @@ class Store:
         except FileNotFoundError as error:
             raise MissingKeyError(f"{self}/{key} is missing") from error
         except (BaseError, OSError) as error:
-            raise StoreError(f"cannot {verb} {self}/{key}: {str(error).splitlines()[0]}") from error
+            raise AccessError(f"cannot {verb} {self}/{key}: {str(error).splitlines()[0]}") from error

@@ -8,20 +8,17 @@ from typing import Any
 from datot.corpus.corpus import Corpus
 from datot.errors import InputError
 from datot.model.model import Model
-from datot.model.publish import claim, publish_segments
-from datot.model.readout import TopicReadout
+from datot.model.versions import claim
 from datot.options import Options
 from datot.store import Location, Store
 from datot.training.checkpoints import Checkpoints
 from datot.training.defaults import pose, resolve
 from datot.training.engines import ENGINES
 from datot.training.loop import Watcher, train
+from datot.training.plan import Plan
 from datot.training.progress import progress_bar
-from datot.training.schedule import Schedule
 from datot.training.start import Start
-from datot.training.workers import ThreadWorkers
-
-CHECKPOINTS = "checkpoints"
+from datot.training.threads import ThreadWorkers
 
 
 def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = None, **options: Any) -> Model:
@@ -41,30 +38,17 @@ def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = 
 
 def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher, start: Start | None = None) -> Model:
     options = resolve(options, corpus)
-    kind = ENGINES[options.engine]
-    engine = kind(pose(options, corpus))
-    store = out or Store.temporary()
+    plan, store = plan_fit(corpus, options, start), out or Store.temporary()
     claim(store)
-    run = hashlib.sha256(
-        repr(
-            (version("datot"), corpus.digest, options.engine, engine.problem, options.sweeps, start and start.digest)
-        ).encode()
-    )
-    checkpoints = Checkpoints(store.child(f"{CHECKPOINTS}/{run.hexdigest()[:16]}"), resumable=out is not None)
-    with ThreadWorkers(engine, corpus, options.threads or 1) as workers:
-        fresh = Schedule(start.pace if start else kind.pace, options.sweeps)
-        schedule = train(workers, checkpoints, fresh, watch, start.store if start else None)
+    checkpoints = Checkpoints(store, plan.name, resumable=out is not None)
+    with ThreadWorkers(plan, corpus, options.threads or 1, start.check if start else None) as workers:
+        return Model(store, train(plan, workers, checkpoints, store, watch))
 
-        def write_state(state: Store) -> None:
-            corpus.copy_to(state.child("corpus"))
-            workers.save_assignments(state)
-            if start:
-                start.check()
 
-        used = replace(options, sweeps=schedule.total, threads=None)
-        topics = TopicReadout(options=used, history=schedule.history, **vars(workers.estimate()))
-        segments = workers.read_out([checkpoints.sample(sweep) for sweep in schedule.sampled_sweeps])
-        names, hidden = (start.names, start.hidden) if start else ({}, [])
-        model = publish_segments(store, corpus, topics, segments, write_state, names=names, hidden=hidden)
-    store.clear(CHECKPOINTS)
-    return model
+def plan_fit(corpus: Corpus, resolved: Options, start: Start | None = None) -> Plan:
+    options, problem = replace(resolved, threads=None), pose(resolved, corpus)
+    run = (version("datot"), corpus.digest, options.engine, problem, options.sweeps, start and start.digest)
+    name = hashlib.sha256(repr(run).encode()).hexdigest()[:16]
+    if start is None:
+        return Plan(name, options, problem, ENGINES[options.engine].pace)
+    return Plan(name, options, problem, start.pace, str(start.store.folder or start.store), start.names, start.hidden)

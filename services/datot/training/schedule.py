@@ -1,6 +1,8 @@
 """When training measures, stops and averages. All of it follows from sweep numbers and fits, never the clock."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 MOST_AVERAGED = 50  # sweeps, for the corpus-wide tables
 MOST_SAMPLES = 8  # sweeps, for documents and users, which cost a copy of the assignments each
@@ -30,6 +32,14 @@ class Schedule:
     @property
     def finished(self) -> bool:
         return self.done == self.total
+
+    def progress(self) -> str:
+        return json.dumps({"total": self.total, "done": self.done, "history": self.history})
+
+    def resumed(self, progress: str | bytes) -> Self:
+        saved = json.loads(progress)
+        history = [(sweep, fit) for sweep, fit in saved["history"]]
+        return replace(self, total=saved["total"], done=saved["done"], history=history)
 
     def measures(self, sweep: int) -> bool:
         return sweep % self.pace.measure_every == 0 or sweep in (1, self.total)

@@ -1,0 +1,34 @@
+"""Publishing what a fit has learned, with the state that `update` and `forget` start from."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from datot.corpus.corpus import Corpus
+from datot.inference.engine import Estimate
+from datot.model.publish import publish_segments
+from datot.model.readout import TopicReadout
+from datot.model.segments import Segment
+from datot.store import Store
+from datot.training.plan import Plan
+from datot.training.schedule import Schedule
+
+
+def publish_fit(
+    out: Store,
+    corpus: Corpus,
+    plan: Plan,
+    schedule: Schedule,
+    estimate: Estimate,
+    segments: Iterable[Segment],
+    finish_state: Callable[[Store], None],
+) -> int:
+    """`finish_state` adds the assignments. It runs just before the version appears, and may refuse by raising."""
+
+    def write_state(state: Store) -> None:
+        corpus.copy_to(state.child("corpus"))
+        finish_state(state)
+
+    topics = TopicReadout(
+        options=replace(plan.options, sweeps=schedule.total), history=schedule.history, **vars(estimate)
+    )
+    return publish_segments(out, corpus, topics, segments, write_state, names=plan.names, hidden=plan.hidden).version

@@ -1,0 +1,61 @@
+"""The threads of one process as `Workers`: they are both mapper and reducer."""
+
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from datot.corpus.corpus import Corpus
+from datot.store import Store
+from datot.training.plan import Plan
+from datot.training.result import publish_fit
+from datot.training.schedule import Schedule
+from datot.training.share import Share
+from datot.training.workers import PARAMETERS
+
+
+class ThreadWorkers:
+    def __init__(self, plan: Plan, corpus: Corpus, threads: int, check: Callable[[], None] | None = None) -> None:
+        """`check` is called just before publishing, which it may refuse."""
+        self._plan, self._engine, self._check = plan, plan.engine(), check
+        self._share = Share(self._engine, corpus, range(len(corpus.shard_tokens)), threads)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._share.close()
+
+    def start(self, checkpoint: Store | None) -> None:
+        parameters = checkpoint.get_arrays(PARAMETERS) if checkpoint else None
+        self._share.load(checkpoint)
+        self._globals = self._engine.start(self._engine.tally(self._share.local), parameters)
+
+    def sweep(self, sweep: int, measure: bool) -> float | None:
+        engine, share = self._engine, self._share
+
+        def run_rounds(thread: int) -> None:
+            for round in range(engine.problem.rounds):
+                delta = engine.map(share.local, self._globals, sweep, round, thread)
+                share.barrier.wait()
+                engine.reduce(self._globals, delta, thread)
+                share.barrier.wait()
+
+        share.together(run_rounds)
+        return engine.refit(self._globals, sweep, engine.measure(share.local) if measure else None)
+
+    def average(self) -> None:
+        self._engine.average(self._globals)
+
+    def save_assignments(self, store: Store) -> None:
+        self._share.save(store)
+
+    def save_parameters(self, store: Store) -> None:
+        store.put_arrays(PARAMETERS, self._engine.parameters(self._globals))
+
+    def publish(self, out: Store, schedule: Schedule, samples: Sequence[Store]) -> int:
+        def finish_state(state: Store) -> None:
+            self._share.save(state)
+            if self._check:
+                self._check()
+
+        estimate, segments = self._engine.estimate(self._globals), self._share.read_out(self._globals, samples)
+        return publish_fit(out, self._share.corpus, self._plan, schedule, estimate, segments, finish_state)
