@@ -9,11 +9,15 @@ _HOMES = {
     "InputError": "datot.errors",
     "read": "datot.corpus.prepare",
     "fit": "datot.training.fit",
+    "update": "datot.training.update",
+    "forget": "datot.training.forget",
+    "rollback": "datot.training.rollback",
     "load": "datot.model.model",
+    "TopicTransformer": "datot.transformer",
     "connect": "datot.client.query",
     "ServiceError": "datot.rpc.status",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "TopicTransformer"]  # That one needs an extra.
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
+from datetime import timedelta
 from numbers import Integral, Real
 from typing import Any
 
@@ -66,6 +67,32 @@ class SourceOptions(_Checked):
     user: str | None = option("the column of authors or visitors", str, metavar="COL")
     time: str | None = option("the column of times", str, metavar="COL")
     text: str | None = option("the column of text", str, metavar="COL")
+    url: str | None = option("the column of URLs, to learn from them and not from text", str, metavar="COL")
+    id: str | None = option("the column of documents' ids", str, metavar="COL")
+    date_order: str | None = option("how to read 03/04/21 (default: as the column shows)", choices=("dmy", "mdy", "ymd"))
+    numeric_time: str | None = option(
+        "what a number in the time column is (default: by its size)", choices=("year", "epoch", "spreadsheet", "number")
+    )
+    author_separator: str | None = option("what parts co-authors in a cell, or none", str, metavar="TEXT")
+    aliases: str | None = option("a file with rows of alias,name, to merge spellings of a name", str, metavar="FILE")
+    encoding: str | None = option("of text files, such as cp1252 (default: detect)", str, metavar="NAME")
+    separator: str | None = option("between a table's fields: a character, or tab (default: detect)", str, metavar="C")
+    sheet: str | None = option("of a workbook (default: the one with the best header)", str, metavar="NAME")
+    log_format: str | None = option("an nginx or Apache format string (default: detect)", str, metavar="FORMAT")
+    keep: str | None = option("requests to keep, with commas: static, failed, robots or all", str, metavar="KINDS")
+
+    def __post_init__(self) -> None:
+        if isinstance(self.keep, list | tuple | set):
+            object.__setattr__(self, "keep", ",".join(sorted(map(str, self.keep))))
+        super().__post_init__()
+        if self.keep and not set(self.keep.replace(",", " ").split()) <= {"static", "failed", "robots", "all"}:
+            raise InputError(f"keep must list static, failed, robots or all, not {self.keep!r}")
+        if self.separator not in (None, "tab", "\\t", "\t", *(chr(code) for code in range(32, 127) if code != 34)):
+            raise InputError(f"separator must be one ASCII character or tab, not {self.separator!r}")
+        try:
+            "".encode("utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(f"{self.encoding!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +122,24 @@ class TextOptions(_Checked):
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(TextOptions, SourceOptions):
     """The options of `datot.read`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateOptions(SourceOptions):
+    """The options of `datot.update`. Those of reading replace the model's own, in later updates too."""
+
+    min_count: int | None = option("leave out new words used fewer times", int, bounds=(1, 1e9), metavar="N")
+    min_users: int | None = option("drop URL words that fewer users have", int, bounds=(1, 1e9), metavar="N")
+    window: str | None = option("keep only this long before the latest time: 12h, 30d, 2y", str, metavar="LENGTH")
+    sweeps: int | None = option("run exactly N (default: by the share of new data)", int, bounds=(1, 1e6), metavar="N")
+    threads: int | None = option("default: all available cores", int, bounds=(1, 1024), metavar="T")
+
+    def __post_init__(self) -> None:
+        window: Any = self.window
+        if isinstance(window, timedelta | Real):
+            length = f"{window.total_seconds()}s" if isinstance(window, timedelta) else str(window)
+            object.__setattr__(self, "window", length)
+        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,9 @@ class Events:
     batch_size: int = 1000
     ids: list | None = None
 
+    def files(self):
+        return [self.batches()]
+
     def batches(self):
         rows = [
             {"id": self.ids[i] if self.ids else str(i), "users": users, "time": time, "text": text}

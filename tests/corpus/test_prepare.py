@@ -12,6 +12,7 @@ from datot.corpus import buckets, prepare, sharding, vocabulary
 from datot.corpus.buckets import BUCKETS, Buckets, parse_source
 from datot.corpus.counting import count_tokens
 from datot.corpus.encoding import encode_events
+from datot.corpus.ledger import Ledger
 from datot.corpus.lexicon import first_tokenizer
 from datot.corpus.pieces import Scratch
 from datot.corpus.threads import mapped, ranges
@@ -96,7 +97,9 @@ def test_one_corpus_however_the_work_is_divided(small_steps, content):
     dealt = sharding.Dealt()
     for share in ranges(BUCKETS, 2):
         dealt.add(sharding.deal(elsewhere(), words, share))
-    corpus = prepare.finish(Scratch(store), dealt, words, "calendar", [], store, partial(mapped, threads=2))
+    corpus = prepare.finish(
+        Scratch(store), dealt, words, "calendar", [], store, partial(mapped, threads=2), ledger=Ledger()
+    )
     assert (corpus.digest, corpus.notices) == (expected.digest, expected.notices)
 
 

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from datot.arrays import Array, Arrays, Strings, starts_of
+from datot.corpus.ledger import Ledger
 from datot.corpus.shard import MAX_AUTHORS, Shard, ShardLabels
 from datot.corpus.time_axis import TimeAxis
 from datot.errors import StoreError
@@ -36,6 +37,7 @@ class Corpus:
     shard_users: list[int]  # how many own users each shard has
     digest: str  # a hash of all that training reads, and of the names of words and users
     notices: list[str]
+    ledger: Ledger = field(default_factory=Ledger)
 
     @property
     def from_urls(self) -> bool:
@@ -80,12 +82,16 @@ class Corpus:
             _check_users(shard, shared, self.shard_users[index])
         return shard
 
-    def labels(self, index: int) -> ShardLabels:
+    def labels(self, index: int, spelt_out: bool = True) -> ShardLabels:
+        """Unless `spelt_out`, a corpus of URLs gives its ids in place of excerpts, which take long to make."""
         key = _labels_key(index)
         with _refusing_damage(self.store, key):
             arrays = self.store.get_arrays(key)
             own_users, ids = _strings(arrays, "own_users"), _strings(arrays, "ids")
-            excerpts = self._spelt_out(self.shard(index)) if self.from_urls else _strings(arrays, "excerpts")
+            if self.from_urls:
+                excerpts = self._spelt_out(self.shard(index)) if spelt_out else ids
+            else:
+                excerpts = _strings(arrays, "excerpts")
             _require(len(own_users) == self.shard_users[index], "it has the wrong number of users")
             _require(len(ids) == len(excerpts) == len(arrays["times"]), "its columns differ in length")
             return ShardLabels(own_users, ids, excerpts, arrays["times"])
@@ -110,6 +116,7 @@ class Corpus:
             _NAMES, _flatten(vocabulary=self.vocabulary, word_counts=self.word_counts, shared_users=self.shared_users)
         )
         manifest = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        manifest["ledger"] = asdict(self.ledger)
         manifest["tokenizer"] = self.tokenizer.to_json()
         manifest["time_axis"] = self.time_axis.to_json() if self.time_axis else None
         self.store.put(_MANIFEST, json.dumps(manifest).encode())
@@ -138,6 +145,7 @@ class Corpus:
                 tokenizer=Tokenizer.from_json(manifest["tokenizer"]),
                 vocabulary=vocabulary,
                 word_counts=word_counts,
+                ledger=Ledger(**manifest["ledger"]),
                 shared_users=shared_users,
                 time_axis=TimeAxis.from_json(manifest["time_axis"]) if manifest["time_axis"] else None,
                 **{name: manifest[name] for name in _PLAIN_FIELDS},

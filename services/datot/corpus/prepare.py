@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from difflib import get_close_matches
 from functools import partial, reduce
 from itertools import chain, islice
@@ -15,8 +15,10 @@ from datot.arrays import Strings
 from datot.corpus.buckets import BUCKETS, FOLDER, Buckets, parse_source
 from datot.corpus.corpus import Corpus
 from datot.corpus.counting import Tally, count_tokens
+from datot.corpus.ledger import Ledger, remembered
 from datot.corpus.lexicon import first_tokenizer
 from datot.corpus.pieces import Scratch
+from datot.corpus.repeats import Repeats
 from datot.corpus.sharding import Dealt, ShardSummary, assemble, deal
 from datot.corpus.threads import mapped, ranges
 from datot.corpus.time_slices import choose_axis
@@ -40,7 +42,7 @@ class Events(Protocol):
     def content(self) -> str: ...
     @property
     def time_kind(self) -> str | None: ...
-    def batches(self) -> Iterator[pa.RecordBatch]: ...
+    def files(self) -> Iterable[Iterator[pa.RecordBatch]]: ...
     def notices(self) -> list[str]: ...
 
 
@@ -62,7 +64,8 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
     threads = min(threads or available_cores(), MOST_THREADS)
     scratch = Scratch(store.child("scratch"), SCRATCH_MEMORY)
     try:
-        batches = events.batches()
+        repeats = Repeats()
+        batches = chain.from_iterable(map(repeats.recorded, events.files()))
         first = list(islice(batches, 1))
         tokenizer, batches = first_tokenizer(chain(first, batches), getattr(events, "content", "text"), options)
         del first
@@ -78,7 +81,8 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
             dealt.add(share)
         scratch.clear(FOLDER)
         each = partial(mapped, threads=threads)
-        return finish(scratch, dealt, vocabulary, events.time_kind, events.notices(), store, each)
+        ledger = Ledger(remembered(options), repeats.marks)
+        return finish(scratch, dealt, vocabulary, events.time_kind, events.notices(), store, each, ledger=ledger)
     finally:
         store.clear("scratch")
         del scratch
@@ -93,6 +97,8 @@ def finish(
     notices: list[str],
     store: Store,
     each: Callable[..., Iterable[ShardSummary]] = map,
+    *,
+    ledger: Ledger,
 ) -> Corpus:
     """Assemble the shards that were dealt, and save the corpus. `each` is a `map` that may work elsewhere."""
     notices = [*notices, *vocabulary.notices]
@@ -109,6 +115,8 @@ def finish(
     shards = list(each(partial(assemble, scratch, pieces, shared_users, axis, store), range(len(pieces))))
     rest = [[shard.digest for shard in shards], axis.to_json() if axis else None, vocabulary.tokenizer.to_json()]
     names = (vocabulary.words.starts, vocabulary.words.utf8, shared_users.starts, shared_users.utf8)
+    # Once a corpus has had many users its words stay private, however many of them leave.
+    private = {"min_users": vocabulary.min_users} if vocabulary.min_users > 1 else {}
     corpus = Corpus(
         store=store,
         tokenizer=vocabulary.tokenizer,
@@ -121,6 +129,7 @@ def finish(
         shard_users=[shard.own_users for shard in shards],
         digest=digest_of(json.dumps(rest).encode(), *names),
         notices=notices,
+        ledger=replace(ledger, reading=ledger.reading | private, everywhere=vocabulary.everywhere),
     )
     corpus.save()
     return corpus

@@ -5,6 +5,7 @@ goes whole to the shard that holds its middle, unless it is longer than a shard:
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -55,15 +56,26 @@ class Dealt:
 
 def deal(buckets: Buckets, vocabulary: Vocabulary, share: range) -> Dealt:
     """Encode some buckets with the vocabulary, and store their documents in pieces by shard."""
+
+    def encoded(rows: pa.RecordBatch) -> tuple[pa.RecordBatch, Array]:
+        tokens = vocabulary.coder.encode(Texts.of(rows["words"]))
+        words = tokens.renumbered(vocabulary.word_of_token).without(PRUNED)
+        return with_column(rows, "words", words.column()), np.diff(tokens.starts)
+
+    batches = read_visits(buckets, share) if vocabulary.tokenizer.kind == "urls" else buckets.read(share)
+    return deal_rows(map(encoded, batches), vocabulary, buckets.scratch, share.start)
+
+
+def deal_rows(
+    batches: Iterable[tuple[pa.RecordBatch, Array]], vocabulary: Vocabulary, scratch: Scratch, name: int
+) -> Dealt:
+    """Deal rows whose words are the vocabulary's. Each batch comes with its rows' lengths before pruning."""
     line = starts_of(vocabulary.slot_tokens)
     shard_length = -(-int(line[-1]) // shard_count(int(vocabulary.counts.sum())))
     reached = line[:-1].copy()  # how far along the line each slot's documents have come
     dealt = Dealt()
-    batches = read_visits(buckets, share) if vocabulary.tokenizer.kind == "urls" else buckets.read(share)
-    for number, rows in enumerate(batches):
-        tokens = vocabulary.coder.encode(Texts.of(rows["words"]))
-        words = tokens.renumbered(vocabulary.word_of_token).without(PRUNED)
-        slots, lengths, kept = slots_of(rows), np.diff(tokens.starts), np.diff(words.starts) > 0
+    for number, (rows, lengths) in enumerate(batches):
+        slots, kept = slots_of(rows), np.diff(list_starts(rows["words"])) > 0
         middles = (line[slots] + line[slots + 1]) // 2
         split = vocabulary.slot_tokens[slots] > shard_length
         for slot in distinct(slots[split]).tolist():
@@ -80,10 +92,9 @@ def deal(buckets: Buckets, vocabulary: Vocabulary, share: range) -> Dealt:
             documents=documents,
             emptied=len(rows) - documents,
         )
-        rows = with_column(rows, "words", words.column())
         for shard, piece in grouped(rows, np.where(kept, middles // shard_length, -1)):
-            found.pieces[shard].append(f"dealt/{shard}-{share.start}-{number}.arrow")
-            buckets.scratch.put(found.pieces[shard][-1], piece)
+            found.pieces[shard].append(f"dealt/{shard}-{name}-{number}.arrow")
+            scratch.put(found.pieces[shard][-1], piece)
         dealt.add(found)
     return dealt
 
@@ -114,8 +125,14 @@ def assemble(
     ids = to_strings(rows["id"].take(to_column(order)))
     excerpts = to_strings(rows["excerpt"].take(to_column(order))) if "excerpt" in rows.schema.names else Strings.of([])
     put_shard(store, index, shard, ShardLabels(own_users, ids, excerpts, times[order]))
+    if "tags" in rows.schema.names:  # of a revised corpus
+        store.put_arrays(tags_key(index), {"tags": Texts.of(rows["tags"].take(to_column(order))).numbers})
     digest = digest_of(*vars(shard).values(), own_users.starts, own_users.utf8)
     return ShardSummary(len(shard.words), len(own_users), digest)
+
+
+def tags_key(index: int) -> str:
+    return f"tags/{index:06}.npz"
 
 
 def _number_users(names: pa.Array, shared_users: Strings) -> tuple[Strings, Array]:

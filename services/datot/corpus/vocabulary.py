@@ -35,6 +35,8 @@ class Vocabulary:
     word_of_token: Array  # for each of the coder's tokens, its number in `words`, or PRUNED
     slot_tokens: Array  # the tokens in each slot, before pruning
     notices: list[str]
+    everywhere: list[str]  # the words left out for being in most documents
+    min_users: int  # that a word needed
 
 
 def merge_vocabulary(
@@ -53,21 +55,19 @@ def merge_vocabulary(
         notices.append(f"Requests left out as a user's many returns to one page: {tally.reloads:,}")
 
     kept = _frequent(tally.uses, tokenizer.kind, options.min_count, notices)
-    everywhere = np.zeros(0, np.int64)
+    everywhere, min_users = np.zeros(0, np.int64), users_needed(tally.users, options.min_users)
     if tokenizer.kind == "urls":
-        kept &= _public(tally, kept, options.min_users, notices)
+        kept &= public_words(tally.token_users, kept, min_users, notices)
         everywhere = _in_most_events(tally, kept)
     elif sample is not None:
         everywhere = _in_most_passages(coder.encode(sample), tally.uses * kept)
-    if len(everywhere):
+    left_out = sorted(coder.tokens[token] for token in everywhere)
+    if left_out:
         kept[everywhere] = False
-        names = ", ".join(sorted(coder.tokens[token] for token in everywhere))
+        names = ", ".join(left_out)
         notices.append(f"Words left out for being in most {'URLs' if sample is None else 'passages'}: {names}")
 
-    order = np.array(sorted(np.flatnonzero(kept).tolist(), key=coder.tokens.__getitem__))
-    order = order[np.argsort(-tally.uses[order], kind="stable")]
-    word_of_token = np.full(len(kept), PRUNED, np.uint32)
-    word_of_token[order] = np.arange(len(order))
+    order, word_of_token = numbered(coder.tokens, tally.uses, kept)
     words = list(map(coder.tokens.__getitem__, order.tolist()))
     tokenizer = coder.tokenizer
     if (
@@ -75,7 +75,23 @@ def merge_vocabulary(
     ):  # The model stores the forms, so they must not keep a private word.
         public = set(words)
         tokenizer = replace(tokenizer, forms={stem: form for stem, form in tokenizer.forms.items() if form in public})
-    return Vocabulary(tokenizer, Strings.of(words), tally.uses[order], coder, word_of_token, tally.slot_tokens, notices)
+    counts = tally.uses[order]
+    return Vocabulary(
+        tokenizer, Strings.of(words), counts, coder, word_of_token, tally.slot_tokens, notices, left_out, min_users
+    )
+
+
+def numbered(tokens: list[str], uses: Array, kept: Array) -> tuple[Array, Array]:
+    """The kept tokens, most frequent first and ties by spelling, and each token's place among them or PRUNED."""
+    order = np.array(sorted(np.flatnonzero(kept).tolist(), key=tokens.__getitem__))
+    order = order[np.argsort(-uses[order], kind="stable")]
+    word_of_token = np.full(len(kept), PRUNED, np.uint32)
+    word_of_token[order] = np.arange(len(order))
+    return order, word_of_token
+
+
+def users_needed(users: int, min_users: int | None) -> int:
+    return min_users or (SEVERAL_USERS if users >= MANY_USERS else 1)
 
 
 def _frequent(uses: Array, kind: str, min_count: int | None, notices: list[str]) -> Array:
@@ -86,7 +102,7 @@ def _frequent(uses: Array, kind: str, min_count: int | None, notices: list[str])
             "no words are left: the text holds only stop words, numbers, addresses and single letters."
             " Name another column with --text or --url, or keep everything with --tokenizer whitespace"
         )
-    min_count = min_count or (1 if kind == "whitespace" else _default_min_count(uses))
+    min_count = min_count or default_min_count(uses, kind)
     kept = uses >= min_count
     if not kept.any():
         raise InputError(f"no word is used {min_count:,} times: lower --min-count to {uses.max():,} or less")
@@ -95,10 +111,9 @@ def _frequent(uses: Array, kind: str, min_count: int | None, notices: list[str])
     return kept
 
 
-def _public(tally: Tally, kept: Array, min_users: int | None, notices: list[str]) -> Array:
+def public_words(token_users: Array, kept: Array, min_users: int, notices: list[str]) -> Array:
     """The words that enough users have for them to name nobody. No share of the tokens outweighs this rule."""
-    min_users = min_users or (SEVERAL_USERS if tally.users >= MANY_USERS else 1)
-    public: Array = kept & (np.maximum(tally.token_users, 1) >= min_users)
+    public: Array = kept & (np.maximum(token_users, 1) >= min_users)
     if not public.any():
         raise InputError(f"no word is in the URLs of {min_users:,} users: if they are not private, lower --min-users")
     if private := np.count_nonzero(kept) - np.count_nonzero(public):
@@ -133,8 +148,10 @@ def _sample(buckets: Buckets) -> Texts:
     return Texts(np.flatnonzero(np.concatenate([*firsts, [True]])), np.concatenate(numbers))
 
 
-def _default_min_count(counts: Array) -> int:
+def default_min_count(counts: Array, kind: str) -> int:
     """A threshold that grows with the corpus, but spares a corpus that is mostly rare words."""
+    if kind == "whitespace":
+        return 1
     total = int(counts.sum())
     threshold = 1 if total < 2_000 else 2 if total < 50_000 else 3 if total < 500_000 else max(5, total // 10_000_000)
     while counts[counts < threshold].sum() > MOST_PRUNED_SHARE * total:

@@ -86,6 +86,25 @@ def add_version(store: Store, write: Callable[[Store], Manifest]) -> int:
     return number
 
 
+def kept_versions(store: Store) -> list[int]:
+    """The complete versions, ending with the current one."""
+    current = current_version(store)
+    return [number for number in _numbers(store) if number < current and _is_complete(store, number)] + [current]
+
+
+def delete_earlier(store: Store, version: int) -> None:
+    """Delete all versions before one, finished or not."""
+    for number in _numbers(store):
+        if number < version:
+            _delete(store, number)
+
+
+def require_current(store: Store, version: int | None) -> None:
+    """Publishing over a newer version would undo it, and could bring back a user whom it has forgotten."""
+    if version is not None and (current := current_version(store)) != version:
+        raise InputError(f"{store} has moved on from version {version} to {current}: load it again")
+
+
 def read_manifest(version: Store) -> Manifest:
     path = f"{version}/{MANIFEST}"
     try:

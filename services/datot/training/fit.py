@@ -41,7 +41,7 @@ def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher
     plan, store = plan_fit(corpus, options, start), out or Store.temporary()
     claim(store)
     checkpoints = Checkpoints(store, plan.name, resumable=out is not None)
-    with ThreadWorkers(plan, corpus, options.threads or 1, start.check if start else None) as workers:
+    with ThreadWorkers(plan, corpus, options.threads or 1) as workers:
         return Model(store, train(plan, workers, checkpoints, store, watch))
 
 
@@ -51,4 +51,5 @@ def plan_fit(corpus: Corpus, resolved: Options, start: Start | None = None) -> P
     name = hashlib.sha256(repr(run).encode()).hexdigest()[:16]
     if start is None:
         return Plan(name, options, problem, ENGINES[options.engine].pace)
-    return Plan(name, options, problem, start.pace, str(start.store.folder or start.store), start.names, start.hidden)
+    location = str(start.store.folder or start.store)
+    return Plan(name, options, problem, start.pace, location, start.names, start.hidden, start.replaces)

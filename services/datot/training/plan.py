@@ -19,6 +19,7 @@ class Plan:
     start: str | None = None  # the location of assignments to begin from
     names: dict[int, str] = field(default_factory=dict)  # of topics
     hidden: list[int] = field(default_factory=list)
+    replaces: int | None = None  # the version that must still be current when the result is published
 
     def engine(self) -> Engine[Any, Any, Any]:
         return ENGINES[self.options.engine](self.problem)

@@ -8,6 +8,7 @@ from datot.inference.engine import Estimate
 from datot.model.publish import publish_segments
 from datot.model.readout import TopicReadout
 from datot.model.segments import Segment
+from datot.model.versions import require_current
 from datot.store import Store
 from datot.training.plan import Plan
 from datot.training.schedule import Schedule
@@ -27,6 +28,7 @@ def publish_fit(
     def write_state(state: Store) -> None:
         corpus.copy_to(state.child("corpus"))
         finish_state(state)
+        require_current(out, plan.replaces)
 
     topics = TopicReadout(
         options=replace(plan.options, sweeps=schedule.total), history=schedule.history, **vars(estimate)

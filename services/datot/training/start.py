@@ -1,6 +1,5 @@
 """Where a fit starts when it carries on from a model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from datot.store import Store
@@ -14,4 +13,4 @@ class Start:
     digest: str  # the same for starts that lead to the same model
     names: dict[int, str]
     hidden: list[int]
-    check: Callable[[], None]  # called just before publishing, which it may refuse
+    replaces: int | None  # the version that must still be current when the result is published

@@ -1,6 +1,6 @@
 """The threads of one process as `Workers`: they are both mapper and reducer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from datot.corpus.corpus import Corpus
@@ -13,9 +13,8 @@ from datot.training.workers import PARAMETERS
 
 
 class ThreadWorkers:
-    def __init__(self, plan: Plan, corpus: Corpus, threads: int, check: Callable[[], None] | None = None) -> None:
-        """`check` is called just before publishing, which it may refuse."""
-        self._plan, self._engine, self._check = plan, plan.engine(), check
+    def __init__(self, plan: Plan, corpus: Corpus, threads: int) -> None:
+        self._plan, self._engine = plan, plan.engine()
         self._share = Share(self._engine, corpus, range(len(corpus.shard_tokens)), threads)
 
     def __enter__(self) -> Self:
@@ -54,8 +53,6 @@ class ThreadWorkers:
     def publish(self, out: Store, schedule: Schedule, samples: Sequence[Store]) -> int:
         def finish_state(state: Store) -> None:
             self._share.save(state)
-            if self._check:
-                self._check()
 
         estimate, segments = self._engine.estimate(self._globals), self._share.read_out(self._globals, samples)
         return publish_fit(out, self._share.corpus, self._plan, schedule, estimate, segments, finish_state)

@@ -1,0 +1,100 @@
+"""Recognising events that were read before, whatever their file is now called and however it is compressed.
+
+A *mark* is the number of a file's first events and a hash of their users, times and texts. A file leaves marks at
+its end, one event earlier (its last line may have been cut), and after every few megabytes. A file that reaches a
+known mark starts as another did, and counts only from there on.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from datot.arrays import Array
+from datot.corpus.buckets import times_of
+from datot.text.columns import list_starts, to_strings
+
+MARK_BYTES = 8 << 20
+EVENT_BYTES = 32  # counted for each event beside its text
+
+
+class Repeats:
+    def __init__(self, marks: Iterable[str] = ()) -> None:
+        self._marks = set(marks)
+        self.skipped = 0  # events
+
+    @property
+    def marks(self) -> list[str]:
+        return sorted(self._marks)
+
+    def unseen(self, file: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """One file's events, less those at its start that an earlier file had."""
+        lengths = np.array(sorted({int(mark.partition(":")[0]) for mark in self._marks}), np.int64)
+        marks: set[str] = set()
+        held: list[pa.RecordBatch] = []  # until the next mark shows whether they are known
+        familiar = bool(len(lengths))
+        for events, mark, regular in _stretches(file, lengths, marks):
+            held.append(events)
+            if familiar and mark in self._marks:
+                self.skipped += sum(map(len, held))
+                held = []
+            elif regular or not familiar:
+                yield from held
+                held, familiar = [], False
+        yield from held
+        self._marks |= marks
+
+    def recorded(self, file: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """All of one file's events. Unlike `unseen`, this may run for several files at once."""
+        for events, _, _ in _stretches(file, np.zeros(0, np.int64), self._marks):
+            yield events
+
+
+def _stretches(
+    file: Iterable[pa.RecordBatch], lengths: Array, marks: set[str]
+) -> Iterator[tuple[pa.RecordBatch, str, bool]]:
+    """A file cut at these numbers of events and at its regular marks, which go into `marks` with its last two.
+
+    Each stretch comes with the mark at its end, and whether that is a regular one.
+    """
+    prefix, size, last = _Prefix(), 0, []
+    for batch in filter(len, file):
+        sizes = size + to_strings(batch["text"]).starts + EVENT_BYTES * np.arange(len(batch) + 1)
+        regular = set((np.flatnonzero(np.diff(sizes // MARK_BYTES)) + 1).tolist())
+        wanted = lengths[(lengths > prefix.events) & (lengths < prefix.events + len(batch))] - prefix.events
+        size = int(sizes[-1])
+        for start, end in pairwise(sorted({0, *regular, *wanted.tolist(), len(batch)})):
+            stretch = batch.slice(start, end - start)
+            prefix.add(stretch.slice(0, len(stretch) - 1))
+            last = [prefix.mark()] if prefix.events else []
+            prefix.add(stretch.slice(len(stretch) - 1))
+            last.append(prefix.mark())
+            if end in regular:
+                marks.add(last[-1])
+            yield stretch, last[-1], end in regular
+    marks.update(last)
+
+
+class _Prefix:
+    """The hash of a file's events so far. Each column has its own, so that the size of batches makes no difference."""
+
+    def __init__(self) -> None:
+        self.events = 0
+        self._hashes = [hashlib.sha256() for _ in range(6)]
+
+    def add(self, events: pa.RecordBatch) -> None:
+        if not len(events):
+            return
+        users, texts = to_strings(events["users"].flatten()), to_strings(events["text"])
+        lengths = (
+            np.diff(starts).astype("<u4") for starts in (list_starts(events["users"]), users.starts, texts.starts)
+        )
+        for digest, column in zip(self._hashes, (*lengths, users.utf8, texts.utf8, times_of(events)), strict=True):
+            digest.update(column.data)
+        self.events += len(events)
+
+    def mark(self) -> str:
+        joint = hashlib.sha256(b"".join(digest.digest() for digest in self._hashes))
+        return f"{self.events}:{joint.hexdigest()[:24]}"

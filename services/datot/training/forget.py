@@ -1,0 +1,68 @@
+"""`datot.forget`: publish a model without some users, and delete everything that still has them."""
+
+from collections.abc import Iterable
+
+from datot.corpus.corpus import Corpus
+from datot.corpus.reading.authors import clean_name
+from datot.corpus.revise import Changes
+from datot.errors import InputError, NotFoundError
+from datot.model.model import Model, load
+from datot.model.versions import delete_earlier, kept_versions
+from datot.options import Options, ReadOptions
+from datot.store import Location, Store
+from datot.training.checkpoints import CHECKPOINTS
+from datot.training.fit import fit_into
+from datot.training.progress import progress_bar
+from datot.training.revision import Notify, prepare_revision
+
+MOST_NAMED = 5
+
+
+def forget(
+    model: Model | Location | Store,
+    users: str | Iterable[str],
+    *,
+    even_unknown: bool = False,
+    threads: int | None = None,
+    progress: bool | None = None,
+    notify: Notify = lambda _: None,
+) -> Model:
+    """Take users out of the current version at a model's location, and return the only version that is then left.
+
+    Later updates skip these users. One whom no kept version knows is refused as a likely slip, unless `even_unknown`.
+    If the call is interrupted, repeat it.
+    """
+    current = load(model.stored.location if isinstance(model, Model) else model)
+    location = current.stored.location
+    listed = users if isinstance(users, Iterable) and not isinstance(users, str) else [users]
+    names = [clean_name(str(user)) for user in listed]
+    if not names or not all(names):
+        raise InputError("forget needs the names of users, and none may be empty")
+
+    def changes(earlier: Corpus) -> Changes:
+        leaving = [name for name in dict.fromkeys(names) if not earlier.ledger.has_forgotten(name)]
+        if not even_unknown:
+            _refuse_unknown(location, leaving)
+        return Changes(ReadOptions(**earlier.ledger.reading), leaving=frozenset(leaving))
+
+    if prepared := prepare_revision(current, changes, Options(threads=threads), Store.temporary(), location, notify):
+        with progress_bar(progress) as watch:
+            current = fit_into(location, prepared.corpus, prepared.options, watch, prepared.start)
+    else:
+        notify("These users are forgotten already.")
+    delete_earlier(location, current.version)
+    location.clear(CHECKPOINTS)
+    return current
+
+
+def _refuse_unknown(location: Store, names: list[str]) -> None:
+    for version in reversed(kept_versions(location)):
+        if names:
+            users = Model(location, version).stored.users
+            names = [name for name in names if users.find(name) is None]
+    if names:
+        shown = ", ".join(map(repr, names[:MOST_NAMED])) + ", ..." * (len(names) > MOST_NAMED)
+        raise NotFoundError(
+            f"the model has no user {shown}, so nobody was forgotten. If that is no slip, --even-unknown forgets the "
+            "rest and keeps these out of later updates too"
+        )
