@@ -35,9 +35,6 @@ class Events:
         for start in range(0, len(rows), self.batch_size):
             yield pa.RecordBatch.from_pylist(rows[start : start + self.batch_size], SCHEMA)
 
-    def parts(self):
-        return [self.batches()]
-
     def notices(self):
         return []
 

@@ -153,3 +153,12 @@ def test_nips_is_read_whole(data):
 def test_the_state_of_the_union_keeps_its_subjects(data):
     corpus = datot.read(data / "sotu/passages.jsonl.gz")
     assert {"war", "slavery", "tax", "health care", "united states"} <= set(corpus.vocabulary)
+
+
+def test_files_read_on_threads_give_one_corpus(tmp_path):
+    for day in range(1, 10):
+        lines = (f"u{n % 7}\t2020-01-0{day} 10:00:00\thttp://a.com/{WORDS[n + day]}\n" for n in range(50))
+        (tmp_path / f"{day}.log").write_text("".join(lines) + "\n" * day)
+    alone, together = (datot.read(str(tmp_path / "*.log"), threads=threads) for threads in (1, 3))
+    assert (alone.documents, alone.from_urls) == (450, True)
+    assert (together.digest, together.notices, documents(together)) == (alone.digest, alone.notices, documents(alone))

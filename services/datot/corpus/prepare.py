@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from datot.arrays import Strings
-from datot.corpus.buckets import BUCKETS, FOLDER, Buckets, parse_source
+from datot.corpus.buckets import BUCKETS, FOLDER, Batches, Buckets, parse_source
 from datot.corpus.corpus import Corpus
 from datot.corpus.counting import Tally, count_tokens
 from datot.corpus.ledger import Ledger, remembered
@@ -29,6 +29,7 @@ from datot.options import Options, ReadOptions, TextOptions
 from datot.store import Store
 from datot.text.bulk import TokenCoder
 from datot.text.hashing import digest_of
+from datot.text.tokenizer import Tokenizer
 
 MOST_THREADS = 8  # Beyond this they only wait for the GIL, each with its own batches in memory.
 SCRATCH_MEMORY = 64 << 20
@@ -65,11 +66,8 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
     scratch = Scratch(store.child("scratch"), SCRATCH_MEMORY)
     try:
         repeats = Repeats()
-        batches = chain.from_iterable(map(repeats.recorded, events.files()))
-        first = list(islice(batches, 1))
-        tokenizer, batches = first_tokenizer(chain(first, batches), getattr(events, "content", "text"), options)
-        del first
-        buckets = Buckets(scratch, [parse_source([batches], tokenizer, scratch, "0", threads)])
+        tokenizer, files = _opened(events, list(map(repeats.recorded, events.files())), options)
+        buckets = Buckets(scratch, [parse_source(files, tokenizer, scratch, "0", threads)])
         shares = ranges(BUCKETS, int(buckets.counts.sum()) // SHARE_WORDS)
 
         def count(coder: TokenCoder) -> Tally:
@@ -87,6 +85,24 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
         store.clear("scratch")
         del scratch
         pa.default_memory_pool().release_unused()
+
+
+def _opened(
+    events: Events, files: list[Iterator[pa.RecordBatch]], options: TextOptions
+) -> tuple[Tokenizer, list[Batches]]:
+    """The first tokenizer, and the files with the batches put back that it was chosen from."""
+    taken: list[list[pa.RecordBatch]] = [[] for _ in files]
+
+    def opening() -> Iterator[pa.RecordBatch]:
+        for file, batches in zip(files, taken, strict=True):
+            for batch in file:
+                batches.append(batch)
+                yield batch
+
+    batches = opening()
+    first = list(islice(batches, 1))
+    tokenizer, _ = first_tokenizer(chain(first, batches), events.content, options)
+    return tokenizer, list(map(chain, taken, files))
 
 
 def finish(
