@@ -60,6 +60,7 @@ def test_nothing_private_is_stored(stem):
     corpus = prepared(Events(rows, "url", ids=[url for _, url in visits]), stem=stem)
     assert "tuna" in corpus.vocabulary
     assert not any(b"swordfish" in bytes(corpus.store.get(key)) for key in corpus.store.keys())  # noqa: SIM118
+    assert not any("swordfish@" in name for name in documents(corpus))
     assert all(document.excerpt == " ".join(document.words) for document in documents(corpus).values())
 
 

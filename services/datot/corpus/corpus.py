@@ -87,6 +87,7 @@ class Corpus:
         key = _labels_key(index)
         with _refusing_damage(self.store, key):
             arrays = self.store.get_arrays(key)
+            arrays["ids.utf8"] = _decompressed(arrays["ids.zstd"], int(arrays["ids.lengths"].sum()))
             own_users, ids = _strings(arrays, "own_users"), _strings(arrays, "ids")
             if self.from_urls:
                 excerpts = self._spelt_out(self.shard(index)) if spelt_out else ids
@@ -157,7 +158,10 @@ def put_shard(store: Store, index: int, shard: Shard, labels: ShardLabels) -> No
     columns = {"lengths": np.diff(shard.token_starts), "bylines": np.diff(shard.byline_starts)}
     columns |= {"words": shard.words, "authors": shard.authors, "slices": shard.slices}
     store.put_arrays(_shard_key(index), {name: _narrowed(column) for name, column in columns.items()})
-    store.put_arrays(_labels_key(index), _flatten(**vars(labels)))
+    arrays = _flatten(**vars(labels))
+    # A log's ids, such as access.log:1234, would take as much room as its words.
+    arrays["ids.zstd"] = _compressed(arrays.pop("ids.utf8"))
+    store.put_arrays(_labels_key(index), arrays)
 
 
 def _shard_key(index: int) -> str:
@@ -195,6 +199,21 @@ def _refusing_damage(store: Store, key: str) -> Iterator[None]:
 def _require(condition: bool | np.bool, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
+
+
+def _compressed(utf8: Array) -> Array:
+    import pyarrow as pa
+
+    return np.frombuffer(pa.compress(utf8, "zstd"), np.uint8)
+
+
+def _decompressed(zstd: Array, size: int) -> Array:
+    import pyarrow as pa
+
+    try:
+        return np.frombuffer(pa.decompress(zstd, size, "zstd"), np.uint8)
+    except OSError as error:
+        raise ValueError(error) from error
 
 
 def _narrowed(numbers: Array) -> Array:

@@ -18,7 +18,7 @@ def find_phrases(words: Texts, terms: list[str], term_of_word: Array, fewest_use
     - It is seldom seen reversed. Words that merely share a subject meet as often in either order.
     - It is seen among varied neighbours, which the pairs of a repeated sentence are not.
     """
-    numbers = term_of_word.take(words.numbers)
+    numbers = words.renumbered(term_of_word).numbers
     present = np.append(numbers != GAP_NUMBER, False)
     follows = present.copy()
     follows[words.starts] = False
@@ -30,7 +30,8 @@ def find_phrases(words: Texts, terms: list[str], term_of_word: Array, fewest_use
         return frozenset()
 
     firsts, seconds = np.divmod(pairs[frequent], 1 << 32)
-    counts = np.bincount(numbers)
+    counts = np.zeros(len(terms), np.int64)
+    np.add.at(counts, numbers, 1)
     # With p = uses / n, the condition log(p / (p_a p_b)) > -log(p) / 2 is p^3 > (p_a p_b)^2.
     together, apart = uses[frequent].astype(np.float64), (counts[firsts] * counts[seconds]).astype(np.float64)
     attract = together * together * together * np.count_nonzero(present) > apart * apart
