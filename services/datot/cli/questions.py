@@ -1,9 +1,11 @@
 """The commands that ask a model one question. Each passes its arguments to the method of the same name."""
 
 import argparse
+import sys
 from typing import Any
 
 from datot.cli.render import add_json_flag, show
+from datot.errors import InputError
 from datot.model.model import load
 
 Argument = tuple[str, dict[str, Any]]
@@ -40,9 +42,56 @@ class Question:
         show(getattr(model, self._method)(**given), as_json)
 
 
+class _Inference(Question):
+    def run(self, args: argparse.Namespace) -> None:
+        if args.text is None and not args.url and not args.user:
+            raise InputError("infer needs --text or --url")
+        super().run(args)
+
+
+def text(given: str) -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if given == "-" else given
+
+
+def _limit(what: str, default: int = 10) -> Argument:
+    return argument("--limit", "N", f"how many {what} (default: {default})", type=count)
+
+
+_USER = argument("user", "USER", "an author or visitor, as the data names them")
+_TOPIC = argument("topic", "TOPIC", "a topic's number", type=count)
+_PAGE = argument("--page-token", "TOKEN", "continue a list from the next_page_token in its JSON")
+_TEXT_HELP = "the text, or - to read it from standard input"
+
 topics = Question(
     "topics",
     argument("topics", "TOPIC", "only these topics", nargs="*", type=count),
     argument("--words", "N", "words for each topic (default: 10)", type=count),
     argument("--users", "N", "people for each topic (default: 5)", type=count),
+)
+document = Question("document", argument("id", "ID", "a training document's id"))
+typical = Question("typical", _TOPIC, _limit("documents"), _PAGE)
+interests = Question(
+    "interests", _USER, argument("--at", "T", "as of a time, or now; recent activity counts most"), _limit("topics")
+)
+timeline = Question("timeline", _USER, _limit("of the user's main topics", 5))
+similar = Question("similar", _USER, _limit("users"), _PAGE)
+attribute = Question(
+    "attribute", argument("--text", "TEXT", _TEXT_HELP, type=text, required=True), _limit("users"), _PAGE
+)
+influencers = Question(
+    "influencers", _TOPIC, argument("--at", "T", "in a period, such as 1995, 2020-03 or now"), _limit("users"), _PAGE
+)
+adopters = Question("adopters", _TOPIC, _limit("users of each group"), _PAGE)
+infer = _Inference(
+    "infer",
+    argument("--text", "TEXT", _TEXT_HELP, type=text),
+    argument("--url", "URL", "pages that someone visited", nargs="+", action="extend"),
+    argument("--user", "USER", "add them to this known user's activity"),
+    _limit("topics"),
+)
+audience = Question(
+    "audience",
+    argument("topics", "TOPIC", "the topics, whose weights are added up", nargs="+", type=count),
+    argument("--min-tokens", "N", "leave out users with less evidence (default: 5)", type=float),
+    _limit("users, or 0 for all", 100),
 )

@@ -4,6 +4,7 @@ import numpy as np
 
 from datot.arrays import Array, Arrays, starts_of
 from datot.model.parts import PartWriter, scratch_array
+from datot.model.profiles import profile_weights
 from datot.model.ranking import best, ranges
 from datot.model.users import Users
 
@@ -34,12 +35,6 @@ def index_postings(pieces: PartWriter) -> Arrays:
         posting_users[targets], posting_counts[targets] = users[piece], counts[piece]
         filled, read = filled + added, piece.stop
     return {"posting_starts": starts, "posting_users": posting_users, "posting_counts": posting_counts}
-
-
-def profile_weights(counts: Array, tokens: Array, population: Array | float, smoothing: float) -> Array:
-    """The weight in a profile of `counts` out of `tokens`."""
-    weights: Array = (counts + smoothing * population) / (tokens + smoothing)
-    return weights
 
 
 def index_heads(users: Users, population: Array, smoothing: float) -> Arrays:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,10 @@ from google.protobuf.message import Message
 from datot.arrays import Array, Strings
 from datot.errors import InputError
 from datot.model import answers
-from datot.model.indexes import profile_weights
+from datot.model.answers.infer import text_topics
 from datot.model.questions import Questions
 from datot.model.stored import PARTS, Stored
-from datot.model.versions import Manifest, add_version, current_version, read_state
+from datot.model.versions import Manifest, add_version, current_version, read_state, require_current
 from datot.store import Location, Store
 
 LONGEST_NAME = 100
@@ -37,8 +39,9 @@ class Model(Questions):
         return f"<Model: {manifest['options']['model']}, {self.stored.topics} topics, {sizes}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A model is pickled as its address."""
-        return load, (str(self.stored.location.folder or self.stored.location), self.version)
+        """A pickle holds the model itself, without its state, since its folder may be a temporary one."""
+        files = {key: b"".join(self.stored.parts[name].chunks()) for name, key in PARTS.items()}
+        return _unpickled, (self.stored.manifest, files)
 
     @property
     def version(self) -> int:
@@ -69,10 +72,12 @@ class Model(Questions):
         stored = self.stored
         profiles = np.empty((len(stored.users), stored.topics))
         for users in stored.users.batches():
-            counts = stored.users.counts(users)
-            tokens = counts.sum(axis=1, keepdims=True)
-            profiles[users] = profile_weights(counts, tokens, stored.population, stored.smoothing)
+            profiles[users] = stored.profiles(stored.users.counts(users))
         return _read_only(profiles)
+
+    def text_topics(self, texts: Iterable[str]) -> Array:
+        """`infer` for each text, as texts x K."""
+        return text_topics(self.stored, texts)
 
     def ask(self, method: str, request: Message) -> Any:
         return answers.answer(self.stored, method, request)
@@ -106,6 +111,12 @@ class Model(Questions):
         """
         return self._republish(Store(path), {}, state)
 
+    def export(self, out: str | PathLike[str], format: str = "parquet") -> list[Path]:
+        """Write the model's tables into a folder as "parquet" or "csv", and return the files."""
+        from datot.model.export import export
+
+        return export(self.stored, out, format)
+
     def name_topics(self, names: Mapping[int, str]) -> "Model":
         """Publish a version in which topics have these names, and return it. An empty name restores the label."""
         given = dict(self.stored.manifest["names"])
@@ -121,6 +132,10 @@ class Model(Questions):
         hidden = set(self.stored.manifest["hidden"])
         return self._edit({"hidden": sorted(hidden - chosen if undo else hidden | chosen)})
 
+    def reinstate(self, current: int) -> "Model":
+        """The last step of `datot.rollback`: publish this version again, after the one that is current."""
+        return self._republish(self.stored.location, {}, state=True, only_after=current)
+
     def _edit(self, changes: Manifest) -> "Model":
         return self._republish(self.stored.location, changes, state=True, only_after=self.version)
 
@@ -130,11 +145,20 @@ class Model(Questions):
                 version.put_chunks(key, self.stored.parts[name].chunks())
             if state:
                 read_state(self.stored.store, self.stored.manifest, version.put)
-            if only_after is not None and (current := current_version(location)) != only_after:
-                raise InputError(f"{location} has moved on from version {only_after} to {current}: load it again")
+            require_current(location, only_after)
             return self.stored.manifest | changes
 
         return Model(location, add_version(location, write))
+
+
+def _unpickled(manifest: Manifest, files: dict[str, bytes]) -> Model:
+    def write(version: Store) -> Manifest:
+        for key, data in files.items():
+            version.put(key, data)
+        return manifest
+
+    location = Store.temporary()
+    return Model(location, add_version(location, write))
 
 
 def _read_only(array: Array) -> Array:

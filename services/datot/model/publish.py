@@ -17,6 +17,7 @@ from datot.model.ranking import sums_by_key
 from datot.model.readout import ShardReadout, TopicReadout
 from datot.model.segments import Segment, grid_of, most_typical, segment_of, user_rows
 from datot.model.stored import PARTS
+from datot.model.tuning import tune
 from datot.model.users import Users
 from datot.model.versions import STATE, Manifest, add_version, check_writable, claim, seal_state
 from datot.store import Store
@@ -73,7 +74,7 @@ class _Joiner:
     def __init__(self, corpus: Corpus, topics: TopicReadout, new_writer: Callable[[], PartWriter]) -> None:
         self._corpus, self._topics, self._grid = corpus, topics, grid_of(corpus, len(topics.alpha))
         self.parts = {name: new_writer() for name in PARTS}
-        self._postings, self._events = new_writer(), new_writer()
+        self._postings, self._sample = new_writer(), new_writer()
         self._users = self._documents = 0
         self._shared: list[Arrays] = []
         self._typical: list[Arrays] = []
@@ -81,7 +82,7 @@ class _Joiner:
 
     def add(self, segment: Segment) -> None:
         self.parts["documents"].extend(segment.documents | {"authors": self._renumbered(segment.documents["authors"])})
-        self._events.extend(segment.events | {"users": self._renumbered(segment.events["users"])})
+        self._sample.extend(segment.sample)
         self._add_users(segment.users, segment.postings)
         self._typical.append(segment.typical | {"documents": segment.typical["documents"] + self._documents})
         self._documents += len(segment.documents["tokens"])
@@ -97,8 +98,9 @@ class _Joiner:
         part.put(**index_names(part.take("name_hashes")), **index_postings(self._postings))
         users = Users(part, self._grid)
         shares = topics.slice_counts.sum(axis=0) + topics.alpha / topics.alpha.sum()
-        population, smoothing = shares / shares.sum(), 20.0
-        part.put(**index_heads(users, population, smoothing))
+        population, words = shares / shares.sum(), top_words(topics.word_counts, corpus.word_counts)
+        tuning = tune(self._sample, corpus, topics, words["topic_totals"], population)
+        part.put(**index_heads(users, population, tuning.smoothing))
 
         typical = most_typical(**_joined(self._typical))
         typical_starts = starts_of(np.bincount(typical["topics"], minlength=self._grid.topics))
@@ -109,7 +111,7 @@ class _Joiner:
             self._learned.update(np.ascontiguousarray(array).data)
         self.parts["topics"].put(
             **learned,
-            **top_words(topics.word_counts, corpus.word_counts),
+            **words,
             population=population,
             word_totals=corpus.word_counts,
             word_starts=corpus.vocabulary.starts,
@@ -126,7 +128,7 @@ class _Joiner:
             "beta": float(topics.beta),
             "history": [list(point) for point in topics.history],
             "time_axis": corpus.time_axis.to_json() if corpus.time_axis else None,
-            "profiles": {"smoothing": smoothing, "recent_smoothing": smoothing, "half_life": None},
+            "profiles": asdict(tuning),
         }
 
     def _renumbered(self, users: Array) -> Array:

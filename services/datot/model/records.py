@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datot.arrays import Array, starts_of
-from datot.model.ranking import run_starts
+from datot.model.ranking import run_starts, sums_by_key
 
 UNITS = 64  # to a token
 
@@ -64,6 +64,13 @@ class Grid:
         reached, sizes = starts_of(numbers[::2]), np.diff(firsts)
         places = reached[1:] - np.repeat(reached[firsts[:-1]], sizes)
         return self._cells(np.repeat(np.arange(len(lengths)), sizes), places, numbers[1::2])
+
+    def totals(self, cells: Cells) -> tuple[Array, Array, Array]:
+        """Rows, topics and tokens, added up over time."""
+        real = cells.topics < self.topics
+        pairs, totals = sums_by_key((cells.rows * self.topics + cells.topics)[real], cells.counts[real])
+        rows = pairs // self.topics
+        return rows, pairs - rows * self.topics, totals
 
     def _cells(self, rows: Array, places: Array, units: Array) -> Cells:
         slices = places // (self.topics + 1)

@@ -9,6 +9,8 @@ from datot.model.tables import Table, sparkline
 from datot.v1 import query_pb2 as pb
 
 MOST_BARS = 48
+MOST_SHOWN = 20  # of a batch
+_NO_ONE = "No one."
 
 
 def to_dict(message: Any) -> dict[str, Any]:
@@ -56,7 +58,7 @@ def _info(reply: pb.InfoResponse) -> Iterable[Table]:
     if reply.users:
         unit = "" if reply.period[:1].isdigit() and " " not in reply.period else " days"
         ageing = f", half-life {reply.half_life:,.4g}{unit}" if reply.half_life else ""
-        rows.append(["profiles", f"smoothed by {reply.smoothing:,.4g} tokens{ageing}"])
+        rows.append(["profiles", f"smoothing {reply.smoothing:,.3g}{ageing}"])
     rows += [["fingerprint", reply.fingerprint], ["published", reply.published]]
     yield Table(f"{reply.model} model, version {reply.model_version}", rows=rows)
 
@@ -78,6 +80,128 @@ def _topics(reply: pb.TopicsResponse) -> Iterable[Table]:
         yield Table(f"Topic {topic.topic}: {topic.label}  ({', '.join(facts)})", rows=rows)
 
 
+def _document(reply: pb.DocumentResponse) -> Iterable[Table]:
+    yield _about(reply.document)
+    yield _interests_table("", reply.document.topics)
+
+
+def _typical(reply: pb.TypicalResponse) -> Iterable[Table]:
+    yield Table(f"Typical of {_named(reply)}", note="" if reply.documents else "No document is mainly about it.")
+    for document in reply.documents:
+        yield _about(
+            document, *(["share", _percent(each.weight)] for each in document.topics if each.topic == reply.topic)
+        )
+
+
+def _about(document: pb.Document, *more: list[str]) -> Table:
+    rows = [*more, ["by", ", ".join(document.authors)], ["time", document.time], ["excerpt", document.excerpt]]
+    return Table(f"{document.id}  ({_counted(document.tokens, 'token')})", rows=[row for row in rows if row[1]])
+
+
+def _interests(reply: pb.InterestsResponse) -> Iterable[Table]:
+    if reply.unknown_user:
+        yield Table(reply.user, note="The model does not know this user.")
+    else:
+        title = f"Interests of {reply.user}" + f" as of {reply.as_of}" * bool(reply.as_of)
+        yield _interests_table(title, reply.interests, _evidence(reply.evidence))
+
+
+def _inferred(reply: pb.InferResponse) -> Iterable[Table]:
+    if reply.unknown_user:
+        yield Table(note="The model does not know this user.")
+    else:
+        yield _interests_table("Inferred topics", reply.interests, f"{_known(reply)} {_evidence(reply.evidence)}")
+
+
+def _batch(reply: pb.BatchInterestsResponse | pb.BatchInferResponse) -> Iterable[Table]:
+    for result in reply.results[:MOST_SHOWN]:
+        yield from tables_of(result)
+    if len(reply.results) > MOST_SHOWN:
+        yield Table(note=f"There are {len(reply.results) - MOST_SHOWN:,} more in `results`.")
+
+
+def _interests_table(title: str, interests: Iterable[pb.Interest], note: str = "") -> Table:
+    rows = [[str(each.topic), _percent(each.weight), f"{each.lift:,.1f}×", each.label] for each in interests]
+    return Table(title, ["topic", "weight", "lift", "label"], rows, note)
+
+
+def _evidence(evidence: pb.Evidence) -> str:
+    if not evidence.tokens:
+        return "With no evidence, this is the population's profile."
+    amount = f"{_counted(evidence.tokens, 'token')} in {_counted(evidence.documents, 'document')}"
+    return f"Evidence: {amount}; confidence {_percent(evidence.confidence)}."
+
+
+def _known(reply: pb.InferResponse | pb.AttributeResponse) -> str:
+    return f"The model knew {reply.known_tokens:,} of {_counted(reply.tokens, 'token')}."
+
+
+def _timeline(reply: pb.TimelineResponse) -> Iterable[Table]:
+    if not reply.periods:
+        yield Table(f"Timeline of {reply.user}", note="None of this user's documents has a time.")
+        return
+    main = reply.periods[0].interests
+    rows = [
+        [active.period, f"{active.tokens:,.0f}"]
+        + [f"{each.weight:4.0%} ({each.expected:.0%})" for each in active.interests]
+        for active in reply.periods
+    ]
+    note = "The user's own share of each topic. In brackets: what their usual interests and the crowd's trend predict."
+    yield Table(
+        f"Timeline of {reply.user}", ["period", "tokens", *(f"topic {each.topic}" for each in main)], rows, note
+    )
+    yield Table(rows=[[f"topic {each.topic}", each.label] for each in main])
+
+
+def _similar(reply: pb.SimilarResponse) -> Iterable[Table]:
+    rows = [
+        [each.user, f"{each.score:.3f}", f"{each.tokens:,.0f}", "; ".join(f"{s.topic}: {s.label}" for s in each.shared)]
+        for each in reply.users
+    ]
+    yield Table(f"Similar to {reply.user}", ["user", "score", "tokens", "shared topics"], rows, _NO_ONE * (not rows))
+
+
+def _attributed(reply: pb.AttributeResponse) -> Iterable[Table]:
+    if reply.users:
+        yield _ranking("Likely writers", "probability", reply.users)
+    if reply.periods:
+        rows = [[each.period, _percent(each.probability)] for each in reply.periods]
+        note = f"Median {reply.time}; 80% between {reply.earliest} and {reply.latest}."
+        yield Table("Likely periods", ["period", "probability"], rows, note)
+    yield Table(note=_known(reply))
+
+
+def _influencers(reply: pb.InfluencersResponse) -> Iterable[Table]:
+    yield _ranking(f"Leaders of {_named(reply)}" + f", {reply.period}" * bool(reply.period), "share", reply.users)
+
+
+def _adopters(reply: pb.AdoptersResponse) -> Iterable[Table]:
+    yield Table(f"Adopters of {_named(reply)}")
+    for group in ("pioneers", "mainstream", "laggards"):
+        rows = [[each.user, _percent(each.score), each.adopted, each.joined] for each in getattr(reply, group)]
+        yield Table(
+            f"{group.title()} ({getattr(reply, f'total_{group}'):,})", ["user", "share", "adopted", "joined"], rows
+        )
+
+
+def _audience(reply: pb.AudienceResponse) -> Iterable[Table]:
+    yield _ranking("Audience", "weight", reply.users)
+
+
+def _ranking(title: str, score: str, users: Iterable[pb.RankedUser]) -> Table:
+    rows = [[each.user, _percent(each.score), f"{each.tokens:,.0f}"] for each in users]
+    return Table(title, ["user", score, "tokens"], rows, _NO_ONE * (not rows))
+
+
+def _named(reply: Any) -> str:
+    return f"topic {reply.topic} ({reply.label})"
+
+
+def _counted(number: float, noun: str) -> str:
+    text = f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
+    return f"{text} {noun}{'s' * (text != '1')}"
+
+
 def _bars(shares: Any, tokens: Any) -> str:
     """A timeline, with neighbouring periods joined until it is short. A thin period is pulled toward the mean."""
     firsts = np.arange(0, len(shares), -(-len(shares) // MOST_BARS))
@@ -88,10 +212,22 @@ def _bars(shares: Any, tokens: Any) -> str:
 
 
 def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.0995 else f"{share:.1%}" if share >= 0.001 or not share else f"{share:.3%}"
+    return f"{share:.0%}" if share >= 0.0995 else f"{share:.1%}" if share >= 0.001 or share < 5e-6 else f"{share:.3%}"
 
 
 _VIEWS: dict[type, Callable[[Any], Iterable[Table]]] = {
     pb.InfoResponse: _info,
     pb.TopicsResponse: _topics,
+    pb.DocumentResponse: _document,
+    pb.TypicalResponse: _typical,
+    pb.InterestsResponse: _interests,
+    pb.BatchInterestsResponse: _batch,
+    pb.TimelineResponse: _timeline,
+    pb.SimilarResponse: _similar,
+    pb.AttributeResponse: _attributed,
+    pb.InfluencersResponse: _influencers,
+    pb.AdoptersResponse: _adopters,
+    pb.InferResponse: _inferred,
+    pb.BatchInferResponse: _batch,
+    pb.AudienceResponse: _audience,
 }

@@ -13,12 +13,12 @@ from datot.corpus.shard import Shard, ShardLabels
 from datot.model.ranking import owners, places, ranges, sums_by_key
 from datot.model.readout import ShardReadout
 from datot.model.records import Grid
-from datot.model.tuning import sample_events
+from datot.model.stored import WHOLE_SHARE
+from datot.model.tuning import sample_size, sample_users
+from datot.model.users import LEAST_LISTED
 
 LEADING_TOPICS = 5
-WHOLE_SHARE = 65_535  # A topic's share of a document is kept in 16 bits.
 TYPICAL_DOCUMENTS = 100
-LEAST_LISTED = 0.5  # A topic lists the users who have this many tokens in it.
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Segment:
     shared: Arrays  # the cells of shared users, which the last step adds up
     documents: Arrays  # rows of the documents' part
     typical: Arrays  # the best candidates for each topic's typical documents
-    events: Arrays  # a sample, for choosing how profiles are smoothed
+    sample: Arrays  # some tokens, for choosing how profiles are smoothed
 
     def to_arrays(self) -> Arrays:
         return {f"{group}.{name}": array for group, arrays in vars(self).items() for name, array in arrays.items()}
@@ -67,7 +67,7 @@ def segment_of(corpus: Corpus, index: int, readout: ShardReadout, topics: int) -
         shared={"keys": keys[:own], "counts": counts[:own]},
         documents=documents,
         typical=_typical(documents, corpus.tokens / corpus.documents),
-        events=sample_events(shard, readout.bylines, index, corpus),
+        sample=sample_users(shard, labels.times, sample_size(corpus, topics) * len(shard.words) / corpus.tokens, index),
     )
 
 
@@ -75,9 +75,7 @@ def user_rows(names: Strings, keys: Array, counts: Array, grid: Grid) -> tuple[A
     """Some users' rows of the users' part, and the same users by topic."""
     users = len(names)
     record_starts, records, cells = grid.encode(keys, counts, users)
-    real = cells.topics < grid.topics
-    pairs, totals = sums_by_key((cells.rows * grid.topics + cells.topics)[real], cells.counts[real])
-    rows, topics = np.divmod(pairs, grid.topics)
+    rows, topics, totals = grid.totals(cells)
     listed = np.flatnonzero(totals >= LEAST_LISTED)
     listed = listed[np.argsort(topics[listed].astype(np.uint16), kind="stable")]
     table = _named("name", names) | {

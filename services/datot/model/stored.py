@@ -8,8 +8,10 @@ import numpy as np
 
 from datot.arrays import Array, Strings
 from datot.corpus.time_axis import TimeAxis
-from datot.errors import DamagedModelError, InputError
+from datot.errors import DamagedModelError, InputError, NotFoundError
+from datot.model.fold_in import Topics
 from datot.model.parts import Part
+from datot.model.profiles import confidence, profile_weights
 from datot.model.records import Grid
 from datot.model.users import Users
 from datot.model.versions import read_manifest, version_store
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 PARTS = {"topics": "serving/topics.bin", "users": "serving/users.bin", "documents": "documents/documents.bin"}
 LABEL_WORDS = 3
+WHOLE_SHARE = 65_535  # A topic's share of a document is kept in 16 bits.
 
 
 class Stored:
@@ -40,6 +43,18 @@ class Stored:
         self.smoothing: float = self.manifest["profiles"]["smoothing"]
         self.visible = np.ones(self.topics, bool)
         self.visible[self.manifest["hidden"]] = False
+        self.alpha_sum = float(self.alpha.sum())
+        # What the answers keep between questions.
+        self.compiled: Any = None
+        self.seconds_uncompiled = 0.0
+        self.times_asked: dict[str, tuple[Array, bytes]] = {}
+        self.adoptions: dict[int, tuple[Array, ...]] = {}
+
+    @property
+    def half_life(self) -> float:
+        """In the time axis's units."""
+        edges = self.require_axis().edges
+        return float(self.manifest["profiles"]["half_life"] * (edges[-1] - edges[0]))
 
     @cached_property
     def slice_counts(self) -> Array:
@@ -71,11 +86,30 @@ class Stored:
         names: dict[str, str] = self.manifest["names"]
         return [names.get(str(topic)) or self._label(words) for topic, words in enumerate(candidates)]
 
+    @cached_property
+    def closeness_factors(self) -> Array:
+        """What turns a dot product with each user's counts into a cosine, discounted where they have few tokens."""
+        tokens, norms = self.users.part["tokens"][:], self.users.part["norms"][:]
+        return np.asarray(np.sqrt(confidence(tokens, self.smoothing)) / np.maximum(norms, 1e-9), np.float32)
+
+    @cached_property
+    def word_scale(self) -> Array:
+        """1 / (n_k + Vβ)."""
+        return np.asarray(1 / (self.tables["topic_totals"][:] + self.manifest["words"] * self.manifest["beta"]))
+
+    @property
+    def folding(self) -> Topics:
+        return Topics(self.tables["word_counts"], np.float32(self.manifest["beta"]), self.word_scale.astype(np.float32))
+
+    def profiles(self, counts: Array) -> Array:
+        """The profile of each row of tokens by topic."""
+        return profile_weights(counts, counts.sum(axis=-1, keepdims=True), self.population, self.smoothing)
+
     def word_probabilities(self, words: Any) -> Array:
         """p(word | topic) as [words, K]."""
-        beta = self.manifest["beta"]
-        counts = self.tables["word_counts"][words].astype(np.float64)
-        return np.asarray((counts + beta) / (self.tables["topic_totals"][:] + self.manifest["words"] * beta))
+        return np.asarray(
+            (self.tables["word_counts"][words].astype(np.float64) + self.manifest["beta"]) * self.word_scale
+        )
 
     def require_topic(self, topic: int, *, even_hidden: bool = False) -> int:
         if not 0 <= topic < self.topics:
@@ -94,6 +128,12 @@ class Stored:
             raise InputError("this needs users, and the model's data had none: train it with --user COL")
         return self.users
 
+    def require_user(self, name: str) -> int:
+        user = self.require_users().find(name)
+        if user is None:
+            raise NotFoundError(f"the model has no user {quoted(name)}")
+        return user
+
     def _label(self, words: list[int]) -> str:
         """The first few words, less those that repeat another ("network", "networks", "neural network")."""
         chosen: list[str] = []
@@ -103,6 +143,11 @@ class Stored:
                 if len(chosen) == LABEL_WORDS:
                     break
         return ", ".join(chosen) or "(empty)"
+
+
+def quoted(text: str) -> str:
+    """A request's text, short enough for a message."""
+    return repr(text if len(text) <= 100 else f"{text[:100]}…")
 
 
 def _overlap(one: str, other: str) -> bool:

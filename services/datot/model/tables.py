@@ -61,7 +61,8 @@ class Table:
         table = f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>" if self.rows else ""
         title, note = f"<p><b>{_escaped(self.title)}</b></p>", f"<p><small>{_escaped(self.note)}</small></p>"
         # The class keeps a notebook from reading dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{title * bool(self.title)}{table}{note * bool(self.note)}</div>'
+        body = title * bool(self.title) + table + note * bool(self.note)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _escaped(text: str) -> str:

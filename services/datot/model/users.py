@@ -1,14 +1,18 @@
 """The users' part of a model: each user's name and record, and each topic's users."""
 
+import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
-from datot.arrays import Array
+from datot.arrays import Array, Strings, starts_of
 from datot.model.ranking import ranges
 from datot.model.records import Cells, Grid
 
+LEAST_LISTED = 0.5  # A topic lists the users who have this many tokens in it.
+SMALL_BYTES = 1 << 22  # With no more records than this, a search reads them all.
 BYTES_AT_ONCE = 1 << 20
 CELLS_AT_ONCE = 1 << 21
 
@@ -26,16 +30,28 @@ class Users:
     def __len__(self) -> int:
         return len(self.part["tokens"])
 
+    @property
+    def is_small(self) -> bool:
+        return len(self.part["records"]) <= SMALL_BYTES
+
+    @cached_property
+    def totals(self) -> tuple[Array, Array, Array]:
+        """Every user's tokens by topic, as users, topics and tokens. Only for a small model."""
+        return self.grid.totals(self.grid.decode(np.diff(self.part["record_starts"][:]), self.part["records"][:]))
+
+    def find(self, name: str) -> int | None:
+        bucket = zlib.crc32(name.encode()) % (len(self.part["buckets"]) - 1)
+        users = self.part["by_hash"][slice(*self.part["buckets"][bucket : bucket + 2].tolist())]
+        return dict(zip(self.names(users), users.tolist(), strict=True)).get(name)
+
     def names(self, users: Array) -> list[str]:
-        lengths, utf8 = self._gather("name_starts", "name_utf8", users)
-        text, ends = utf8.tobytes(), np.cumsum(lengths)
-        return [text[start:end].decode() for start, end in zip((ends - lengths).tolist(), ends.tolist(), strict=True)]
+        return list(strings_at(self.part, "name", users))
 
     def tokens(self, users: Array) -> Array:
         return np.asarray(self.part["tokens"][users], np.float64)
 
     def cells(self, users: Array) -> Cells:
-        return self.grid.decode(*self._gather("record_starts", "records", users))
+        return self.grid.decode(*_gather(self.part, "record_starts", "records", users))
 
     def counts(self, users: Array, slice_weights: Array | None = None) -> Array:
         """Tokens as [users, K]."""
@@ -44,9 +60,9 @@ class Users:
         sums = np.bincount(cells.rows * width + cells.topics, weighted, len(users) * width)
         return sums.astype(np.float64, copy=False).reshape(-1, width)[:, :-1]
 
-    def batches(self, users: Array | None = None) -> Iterator[Array]:
-        """Some users, or all, in groups whose cells and counts take a few megabytes."""
-        step, starts = max(CELLS_AT_ONCE // self.grid.topics, 1), self.part["record_starts"]
+    def batches(self, users: Array | None = None, width: int = 0) -> Iterator[Array]:
+        """Some users, or all, in groups whose cells, and rows of K or `width` numbers, take a few megabytes."""
+        step, starts = max(CELLS_AT_ONCE // max(self.grid.topics, width), 1), self.part["record_starts"]
         total = len(self) if users is None else len(users)
         for first in range(0, total, step):
             group = np.arange(first, min(first + step, total)) if users is None else users[first : first + step]
@@ -66,6 +82,12 @@ class Users:
         entries = self.part["posting_starts"][topic] + self.part[f"heads_by_{order}"][int(rows[0])]
         return self.part["posting_users"][entries], self.part["posting_counts"][entries]
 
-    def _gather(self, offsets: str, data: str, users: Array) -> tuple[Array, Array]:
-        starts, ends = self.part[offsets][users], self.part[offsets][users + 1]
-        return ends - starts, self.part[data][ranges(starts, ends)]
+
+def strings_at(part: Columns, column: str, rows: Array) -> Strings:
+    lengths, utf8 = _gather(part, f"{column}_starts", f"{column}_utf8", rows)
+    return Strings(starts_of(lengths), utf8)
+
+
+def _gather(part: Columns, offsets: str, data: str, rows: Array) -> tuple[Array, Array]:
+    starts, ends = part[offsets][rows], part[offsets][rows + 1]
+    return ends - starts, part[data][ranges(starts, ends)]

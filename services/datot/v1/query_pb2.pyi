@@ -234,7 +234,7 @@ class InfoResponse(_message.Message):
     period: _builtins.str
     """The length of the periods of timelines, such as "year"."""
     smoothing: _builtins.float
-    """Every profile is mixed with this many tokens of the population's profile."""
+    """A user's n tokens are mixed with smoothing * (1 + sqrt(n)) tokens of the population's profile."""
     half_life: _builtins.float
     """Activity this much older counts half. In days, or in the data's own unit if its times are plain numbers."""
     published: _builtins.str
@@ -1244,7 +1244,7 @@ class Event(_message.Message):
     text: _builtins.str
     url: _builtins.str
     time: _builtins.str
-    """By default, the event is as recent as any other."""
+    """If any event has a time, recent activity counts most, and an event with none is as recent as the latest."""
     def __init__(
         self,
         *,
@@ -1393,7 +1393,9 @@ class AudienceRequest(_message.Message):
     min_tokens: _builtins.float
     """Leave out users with fewer tokens in all. Default 5."""
     limit: _builtins.int
-    """Stop after this many users. By default, send everyone whose interest is above the population's."""
+    """Stop after this many users. By default, send everyone who has at least half a token in one of the topics,
+    and whose interest in them is at least the population's.
+    """
     @_builtins.property
     def topics(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(

@@ -31,8 +31,7 @@ def info(model: Stored, _: pb.InfoRequest) -> pb.InfoResponse:
     )
     if axis := model.axis:
         reply.first_time, reply.last_time, reply.period = axis.format(axis.first), axis.format(axis.last), axis.unit
-        if half_life := manifest["profiles"]["half_life"]:
-            reply.half_life = half_life if axis.kind == "number" else half_life / DAY
+        reply.half_life = model.half_life if axis.kind == "number" else model.half_life / DAY
     return reply
 
 

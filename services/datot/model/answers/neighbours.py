@@ -1,0 +1,116 @@
+"""The users who are nearest to another user, or to a text."""
+
+import numpy as np
+
+from datot.arrays import Array
+from datot.model.answers.infer import check_size, observe
+from datot.model.answers.pages import Page
+from datot.model.ranking import best
+from datot.model.speed import compiled
+from datot.model.stored import Stored
+from datot.v1 import query_pb2 as pb
+
+LONGEST_LIST = 1_000
+RESCORED = 100  # In a large model, this many of the best candidates are scored again from their records.
+NEGLECTED = 0.01  # There, the search leaves out the topics that make up this share of the query's squared length.
+SHARED_TOPICS = 3
+SECONDS_A_USER = 3e-8  # without the kernels
+MOST_COMPARED_WORDS = 1_000
+INDEPENDENT_TOKENS = 10  # A text of n tokens is evidence like that of √(10 n) independent ones.
+LIKELY_PERIODS = 5
+
+
+def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
+    user, page, table = model.require_user(request.user), Page(model, request), model.users
+    query = table.counts(np.array([user]))[0]
+    query = query / (np.sqrt(np.square(query).sum()) or 1) * model.visible
+    if table.is_small:
+        rows, topics, counts = table.totals
+        scores = np.bincount(rows, counts * query[topics], len(table)) * model.closeness_factors
+        users = best(scores, LONGEST_LIST + 1)
+        scores = scores[users]
+    else:
+        users, scores = _candidates(model, query)
+        # The search only ever underestimates, so the rest of the list stays behind these.
+        exact = (table.counts(users[:RESCORED]) * query).sum(axis=1) * model.closeness_factors[users[:RESCORED]]
+        order = np.lexsort((users[:RESCORED], -exact))
+        users[:RESCORED], scores[:RESCORED] = users[order], exact[order]
+    others = np.flatnonzero((users != user) & (scores > 0))[:LONGEST_LIST]
+    reply = pb.SimilarResponse(
+        model_version=model.number, user=request.user, next_page_token=page.next_token(len(others))
+    )
+    users, scores = users[page.of(others)], scores[page.of(others)]
+    reply.users.extend(as_ranked(model, users, np.minimum(scores, 1)))
+    for ranked, parts in zip(
+        reply.users, table.counts(users) * query * model.closeness_factors[users, None], strict=True
+    ):
+        for topic in best(parts, SHARED_TOPICS).tolist():
+            if parts[topic] >= parts.max() / 20:
+                ranked.shared.add(topic=topic, label=model.labels[topic], score=parts[topic])
+    return reply
+
+
+def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeResponse:
+    check_size(len(request.text))
+    page, seen = Page(model, request), observe(model, pb.InferRequest(text=request.text))
+    reply = pb.AttributeResponse(model_version=model.number, tokens=seen.tokens, known_tokens=seen.known)
+    if not seen.known:
+        return reply
+    words, repeats = np.array(list(seen.words)), np.array(list(seen.words.values()))
+    compared = best(repeats, MOST_COMPARED_WORDS)
+    likelihoods = model.word_probabilities(words[compared]).T
+    repeats = repeats[compared] * min(1, np.sqrt(INDEPENDENT_TOKENS / repeats[compared].sum()))
+
+    def log_posteriors(counts: Array) -> Array:
+        """Of each row having written the text. The prior is in proportion to its tokens."""
+        priors = np.log(np.maximum(counts.sum(axis=1), 1e-300))
+        return np.asarray(np.log(model.profiles(counts) @ likelihoods) @ repeats + priors)
+
+    if len(table := model.users):
+        users = np.arange(len(table))
+        if not table.is_small:
+            counts = seen.counts(model)
+            users = np.sort(_candidates(model, counts / np.sqrt(np.square(counts).sum()))[0])
+        pieces = [log_posteriors(table.counts(some)) for some in table.batches(users, len(compared))]
+        logs = np.concatenate([[], *pieces])
+        order = best(logs, LONGEST_LIST)
+        reply.users.extend(as_ranked(model, users[page.of(order)], _normalised(logs)[page.of(order)]))
+        reply.next_page_token = page.next_token(len(order))
+    if axis := model.axis:
+        chances = _normalised(log_posteriors(model.slice_counts[:-1]))
+        for period in best(chances, LIKELY_PERIODS).tolist():
+            if model.slice_counts[period].any():
+                reply.periods.add(period=axis.labels[period], probability=chances[period])
+        quantiles = np.searchsorted(np.cumsum(chances), [0.1, 0.5, 0.9])
+        reply.earliest, reply.time, reply.latest = (axis.labels[period] for period in quantiles)
+    return reply
+
+
+def as_ranked(model: Stored, users: Array, scores: Array) -> list[pb.RankedUser]:
+    rows = zip(model.users.names(users), scores.tolist(), model.users.tokens(users).tolist(), strict=True)
+    return [pb.RankedUser(user=name, score=score, tokens=tokens) for name, score, tokens in rows]
+
+
+def _candidates(model: Stored, query: Array) -> tuple[Array, Array]:
+    """The users nearest to a unit vector, best first, going by the lists of its main topics."""
+    topics = best(query, len(query))
+    remaining = np.cumsum(np.square(query[topics])[::-1])[::-1]
+    topics = topics[remaining > NEGLECTED * remaining[0]]
+    weights, factors = query[topics].astype(np.float32), model.closeness_factors
+    if fast := compiled(model, SECONDS_A_USER * len(factors)):
+        users, scores = fast.nearest(topics, weights, factors, LONGEST_LIST + 1)
+        return users, scores.astype(np.float64)
+    sums = np.zeros(len(factors), np.float32)
+    for topic, weight in zip(topics.tolist(), weights, strict=True):
+        listed, counts = model.users.of_topic(topic)
+        sums[listed] += weight * counts
+    users = np.flatnonzero(sums)
+    scores = sums[users] * factors[users]
+    order = best(scores, LONGEST_LIST + 1)
+    return users[order], scores[order].astype(np.float64)
+
+
+def _normalised(logs: Array) -> Array:
+    """Probabilities, in float32's precision, below which processors' logarithms differ."""
+    chances = np.exp(logs - logs.max(initial=-np.inf))
+    return np.asarray((chances / (chances.sum() or 1)).astype(np.float32), np.float64)

@@ -1,0 +1,73 @@
+"""When a model changes from NumPy to compiled kernels, and what it hands them.
+
+Loading the kernels takes several times as long as a whole one-off command, so they are loaded only once the time
+spent without them has reached about that much.
+"""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from datot.arrays import Array, starts_of
+from datot.model.stored import Stored
+from datot.v1 import query_pb2 as pb
+
+SECONDS_BEFORE_COMPILING = 0.4
+
+
+def compiled(model: Stored, seconds: float) -> "Compiled | None":
+    """The kernels if they are worth it by now, given about how long NumPy would take over this question."""
+    if model.compiled is None:
+        model.seconds_uncompiled += seconds
+        if model.seconds_uncompiled >= SECONDS_BEFORE_COMPILING:
+            model.compiled = Compiled(model)
+    kernels: Compiled | None = model.compiled
+    return kernels
+
+
+class Compiled:
+    def __init__(self, model: Stored) -> None:
+        from datot.model.kernels import infer, interests, nearest, wire
+
+        self._interests, self._nearest = interests.interests, nearest.nearest
+        self._inferences, self._job_counts, part = infer.inferences, infer.job_counts, model.parts["users"]
+        part.verify()  # The kernels read memory directly.
+        model.tables.verify()
+        names = ("buckets", "by_hash", "name_starts", "name_utf8", "record_starts", "records")
+        self._table = tuple(part[name] for name in names)
+        self._postings = part["posting_users"], part["posting_counts"], part["posting_starts"]
+        encoded = [
+            pb.Interest(topic=topic, label=label).SerializeToString() for topic, label in enumerate(model.labels)
+        ]
+        lengths = np.array(list(map(len, encoded)))
+        self._labels = wire.Labels(
+            model.population.copy(),
+            np.flatnonzero(model.visible),
+            starts_of(lengths),
+            np.frombuffer(b"".join(encoded), np.uint8),
+        )
+        self._longest, self._smoothing, self._topics = int(lengths.max()), model.smoothing, tuple(model.folding)
+        self._version, self._prior = model.number, model.alpha_sum * model.population
+
+    def interests(self, users: Sequence[str], slice_weights: Array, common: bytes, limit: int, nested: bool) -> bytes:
+        names = list(map(str.encode, users))
+        keys = np.array([*map(zlib.crc32, names), *map(len, names)], np.int64)
+        settings = self._smoothing, limit, self._longest, nested
+        reply = self._interests(self._table, self._labels, b"".join(names), keys, slice_weights, common, settings)
+        return reply.tobytes()
+
+    def inferences(self, jobs: list[Any], nested: bool) -> bytes:
+        settings = self._version, self._longest, nested
+        reply = self._inferences(self._topics, self._prior, self._labels, np.array(jobs, np.float64), settings)
+        return reply.tobytes()
+
+    def counts(self, job: list[Any]) -> Array:
+        return self._job_counts(self._topics, self._prior, np.array(job, np.float64))
+
+    def nearest(self, topics: Array, query: Array, factors: Array, most: int) -> tuple[Array, Array]:
+        users, counts, starts = self._postings
+        keys = self._nearest(users, counts, starts[topics], starts[topics + 1], query, factors, most)
+        keys = np.sort(keys)[::-1][:most]
+        return ~keys & 0xFFFFFFFF, (keys >> 32).astype(np.int32).view(np.float32)
