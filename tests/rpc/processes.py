@@ -67,11 +67,13 @@ class Service:
 
     @property
     def address(self):
-        return f"127.0.0.1:{self.port}"
+        return self.event("ready")["address"]
 
     def metrics(self):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://127.0.0.1:{self.event('ready')['metrics_port']}/metrics") as page:
+        with opener.open(
+            f"http://{self.address.rpartition(':')[0]}:{self.event('ready')['metrics_port']}/metrics"
+        ) as page:
             return page.read().decode()
 
     def metric(self, name, **labels):
