@@ -24,7 +24,10 @@ class Events:
     batch_size: int = 1000
     ids: list | None = None
 
-    def files(self):
+    def settled(self):
+        return {}
+
+    def parts(self):
         return [self.batches()]
 
     def batches(self):

@@ -43,8 +43,9 @@ class Events(Protocol):
     def content(self) -> str: ...
     @property
     def time_kind(self) -> str | None: ...
-    def files(self) -> Iterable[Iterator[pa.RecordBatch]]: ...
+    def parts(self) -> Iterable[Iterator[pa.RecordBatch]]: ...
     def notices(self) -> list[str]: ...
+    def settled(self) -> dict[str, str]: ...
 
 
 def read(source: Any, *, threads: int | None = None, **options: Any) -> Corpus:
@@ -66,7 +67,7 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
     scratch = Scratch(store.child("scratch"), SCRATCH_MEMORY)
     try:
         repeats = Repeats()
-        tokenizer, files = _opened(events, list(map(repeats.recorded, events.files())), options)
+        tokenizer, files = _opened(events, list(map(repeats.recorded, events.parts())), options)
         buckets = Buckets(scratch, [parse_source(files, tokenizer, scratch, "0", threads)])
         shares = ranges(BUCKETS, int(buckets.counts.sum()) // SHARE_WORDS)
 
@@ -79,7 +80,7 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
             dealt.add(share)
         scratch.clear(FOLDER)
         each = partial(mapped, threads=threads)
-        ledger = Ledger(remembered(options), repeats.marks)
+        ledger = Ledger(events.settled() | remembered(options), repeats.marks)
         return finish(scratch, dealt, vocabulary, events.time_kind, events.notices(), store, each, ledger=ledger)
     finally:
         store.clear("scratch")
