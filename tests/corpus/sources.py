@@ -27,7 +27,7 @@ class Events:
     def settled(self):
         return {}
 
-    def parts(self):
+    def files(self):
         return [self.batches()]
 
     def batches(self):
