@@ -49,7 +49,7 @@ def option(help: str, kind: type | None = None, default: Any = None, **rules: An
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Checked:
+class Checked:
     def __post_init__(self) -> None:
         for declared in fields(self):
             value = getattr(self, declared.name)
@@ -61,7 +61,7 @@ class _Checked:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceOptions(_Checked):
+class SourceOptions(Checked):
     """How files and frames become events."""
 
     user: str | None = option("the column of authors or visitors", str, metavar="COL")
@@ -69,7 +69,9 @@ class SourceOptions(_Checked):
     text: str | None = option("the column of text", str, metavar="COL")
     url: str | None = option("the column of URLs, to learn from them and not from text", str, metavar="COL")
     id: str | None = option("the column of documents' ids", str, metavar="COL")
-    date_order: str | None = option("how to read 03/04/21 (default: as the column shows)", choices=("dmy", "mdy", "ymd"))
+    date_order: str | None = option(
+        "how to read 03/04/21 (default: as the column shows)", choices=("dmy", "mdy", "ymd")
+    )
     numeric_time: str | None = option(
         "what a number in the time column is (default: by its size)", choices=("year", "epoch", "spreadsheet", "number")
     )
@@ -96,7 +98,7 @@ class SourceOptions(_Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextOptions(_Checked):
+class TextOptions(Checked):
     """How text becomes tokens."""
 
     tokenizer: str = option(
@@ -143,7 +145,7 @@ class UpdateOptions(SourceOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(_Checked):
+class Options(Checked):
     """The options of `datot.fit`."""
 
     topics: int | None = option("how many topics (default: to suit the data)", int, bounds=(1, MAX_TOPICS), metavar="K")

@@ -1,59 +1,165 @@
-"""Any source as a stream of events: who wrote what, and when."""
+"""Any source as a stream of events: who wrote or visited what, and when."""
 
-import csv
-import gzip
-import json
-import os
 from collections.abc import Iterator
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain, count
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from datot.corpus.times import parse_time
+from datot.arrays import Array
+from datot.corpus.reading.authors import Authors
+from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, singletons, texts_of
+from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_DOCUMENT, TOO_LONG
+from datot.corpus.reading.requests import page_views, visitors
+from datot.corpus.reading.rows import Reading, Rows
+from datot.corpus.reading.sources import Source, sources_of
+from datot.corpus.reading.streams import UNDECODABLE
+from datot.corpus.reading.tally import EMPTY, Tally
+from datot.corpus.reading.time_column import UNREADABLE, TimeColumn, order_shown, time_cells
+from datot.errors import InputError
 from datot.options import SourceOptions
+from datot.text.columns import list_starts, to_column, to_mask
 
-TEXT = pa.large_string()
 SCHEMA = pa.schema(
     [("id", TEXT), ("users", pa.large_list(TEXT)), ("time", pa.float64()), ("text", TEXT), ("title", TEXT)]
 )
 
 
 class EventReader:
-    def __init__(self, source: Any, options: SourceOptions) -> None:
-        self._sources = [source] if isinstance(source, str | os.PathLike) else source
-        self._options = options
-        self.time_kind: str | None = None
+    """Batches of events in SCHEMA. For a URL event, `text` is the URL as it was logged and `title` is null.
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        events = (self._event(number, row) for number, row in enumerate(self._rows(), 1))
-        usable = (event for event in events if event["text"].strip())
-        while rows := list(islice(usable, 20_000)):
-            yield pa.RecordBatch.from_pylist(rows, SCHEMA)
+    To spread the work, give every process the same `sources` and let each call `read_source` for some of them.
+    Their tallies, added to `tally` in the order of the sources, give what `batches` would have found.
+    """
+
+    def __init__(self, source: Any, options: SourceOptions) -> None:
+        self._options = options
+        self._authors = Authors(options)
+        self.tally = Tally()
+        self.sources = sources_of(source, options, self.tally)
+        self.content = "text"  # or "url"; known once the first batch has been yielded
+
+    @property
+    def time_kind(self) -> str | None:
+        """Known, like the notices, once the batches are exhausted."""
+        return self.tally.time_kind
 
     def notices(self) -> list[str]:
-        return []
+        return self.tally.notices()
 
-    def _rows(self) -> Iterator[dict[str, Any]]:
-        for source in self._sources:
-            if isinstance(source, dict):
-                yield source
-                continue
-            with (gzip.open if str(source).endswith(".gz") else open)(source, "rt", encoding="utf-8") as lines:
-                yield from csv.DictReader(lines) if ".csv" in str(source) else map(json.loads, lines)
+    def settled(self) -> dict[str, str]:
+        """The options that the data decided, and that a later file on its own might leave open."""
+        return {option: values[0] for option, values in self.tally.settled.items() if len(values) == 1}
 
-    def _event(self, number: int, row: dict[str, Any]) -> dict[str, Any]:
-        def cell(*names: str | None) -> Any:
-            return next((row[name] for name in names if name in row), None)
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        return chain.from_iterable(self.parts())
 
-        users = cell(self._options.user, "authors", "author", "user") or []
-        time = cell(self._options.time, "time", "year", "date")
-        if time is not None:
-            self.time_kind = {4: "year", 3: "number", 2: "number", 1: "number"}.get(len(str(time)), "calendar")
-        return {
-            "id": str(row.get("id", number)),
-            "users": list(dict.fromkeys(map(str, users))) if isinstance(users, list) else [str(users)],
-            "time": None if time is None else parse_time(time, self.time_kind),
-            "text": cell(self._options.text, "text", "title") or "",
-            "title": row.get("title") if "text" in row else None,
-        }
+    def parts(self) -> list[Iterator[pa.RecordBatch]]:
+        """Each source's batches, for any thread to read. The last to finish adds up the tallies and checks them."""
+        tallies = [Tally() for _ in self.sources]
+        finished = count(1)
+        seen = Tally()
+
+        def part(source: Source, tally: Tally) -> Iterator[pa.RecordBatch]:
+            for batch in self.read_source(source, tally):
+                seen.contents.update(tally.contents)
+                self.content = seen.content
+                yield batch
+            if next(finished) == len(tallies):
+                for each in tallies:
+                    self.tally.add(each)
+                self.tally.check()
+
+        return list(map(part, self.sources, tallies))
+
+    files = parts
+
+    def read_source(self, source: Source, tally: Tally) -> Iterator[pa.RecordBatch]:
+        """One source's events, which do not depend on what else this process has read. `tally` starts empty."""
+        reading = Reading(source.name, self._options, tally)
+        times = TimeColumn(reading, partial(self._date_order, source))
+        for rows in source.rows(reading):
+            batch = self._events(rows, reading, times) if len(rows) else None
+            if tally.bad >= HOPELESS_ROWS and 2 * tally.bad > tally.rows:
+                tally.check()
+            if batch:
+                yield batch
+        if reading.columns:
+            shown = ", ".join(f"{role} = {name!r}" for role, name in reading.columns.items())
+            found = {"user" if role in ("client", "cookie") else role for role in reading.columns}
+            absent = [role for role in ("user", "time") if role not in found]
+            tally.remarks.insert(0, f"Columns: {shown}" + "".join(f"; no {role} (see --{role})" for role in absent))
+
+    def _events(self, rows: Rows, reading: Reading, column: TimeColumn) -> pa.RecordBatch | None:
+        tally, content = reading.tally, "url" if "url" in rows.cells else "text"
+        rows = _decodable(rows, reading)
+        rows = page_views(rows, reading) if content == "url" else _documents(rows, reading)
+        times = column.parse(rows) if "time" in rows.cells and len(rows) else np.full(len(rows), np.nan)
+        rows, times = rows.where(times != UNREADABLE), times[times != UNREADABLE]
+        if not len(rows):
+            return None
+        if content == "url":
+            users = self._authors.visitors(visitors(rows, reading))
+        elif "user" in rows.cells:
+            users = self._authors.of(rows.cells["user"])
+        else:
+            users = singletons(texts_of([""] * len(rows)))
+        tally.events += len(rows)
+        tally.contents.setdefault(content, reading.name)
+        if "user" in rows.cells or "client" in rows.cells:
+            tally.count("Rows without a user", np.count_nonzero(np.diff(list_starts(users)) == 0))
+        if "time" in rows.cells:
+            tally.count("Rows without a time", np.count_nonzero(np.isnan(times)))
+        time = pc.if_else(flags(np.isnan(times)), pa.nulls(len(rows), pa.float64()), to_column(times))
+        title = rows.cells.get("title") if content == "text" else None
+        title = pa.nulls(len(rows), TEXT) if title is None else title
+        return pa.RecordBatch.from_arrays([_ids(rows, reading), users, time, rows.cells[content], title], schema=SCHEMA)
+
+    def _date_order(self, source: Source) -> str | None:
+        return self._order_in(source) or self._common_order
+
+    @cached_property
+    def _common_order(self) -> str | None:
+        orders = set(map(self._order_in, self.sources)) - {None} if len(self.sources) > 1 else set()
+        return orders.pop() if len(orders) == 1 else None
+
+    def _order_in(self, source: Source) -> str | None:
+        rows = source.preview(Reading(source.name, self._options))
+        return next(filter(None, (order_shown(time_cells(part)) for part in rows if "time" in part.cells)), None)
+
+
+def _decodable(rows: Rows, reading: Reading) -> Rows:
+    if not reading.damaged:
+        return rows
+    damaged: Array = np.any([matches(column, UNDECODABLE) for column in rows.cells.values()], axis=0)
+    for line in rows.lines[damaged].tolist():
+        reading.reject(line, "it has bytes outside the file's encoding; see --encoding")
+    return rows.where(~damaged)
+
+
+def _documents(rows: Rows, reading: Reading) -> Rows:
+    """The rows that have a text. A title stands in for a missing one."""
+    text = rows.cells["text"]
+    if "title" in rows.cells:
+        text = either(_blank(text), rows.cells["title"], text)
+    for line in rows.lines[lengths(text) > MAX_DOCUMENT].tolist():
+        raise InputError(f"{reading.name} {reading.unit} {line}: the text {TOO_LONG}")
+    blank = _blank(text)
+    reading.tally.count(EMPTY, np.count_nonzero(blank))
+    return Rows(rows.cells | {"text": text}, rows.lines).where(~blank)
+
+
+def _blank(column: pa.Array) -> Array:
+    return np.asarray(to_mask(pc.utf8_is_space(column)) | (lengths(column) == 0))
+
+
+def _ids(rows: Rows, reading: Reading) -> pa.Array:
+    """The id column, or else the row's place, such as posts.csv:17."""
+    given = pc.utf8_trim_whitespace(rows.cells["id"]) if "id" in rows.cells else None
+    if given is not None and lengths(given).all():
+        return given
+    places = joined(f"{reading.name}:", to_column(rows.lines).cast(TEXT))
+    return places if given is None else either(lengths(given) > 0, given, places)

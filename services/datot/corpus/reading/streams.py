@@ -1,0 +1,121 @@
+"""A file's bytes, decompressed and as UTF-8, a chunk or a block of whole lines at a time."""
+
+import codecs
+import lzma
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from datot.corpus.reading.limits import FREE_EXPANSION, MAX_DOCUMENT, MAX_EXPANSION, TOO_LONG
+from datot.errors import InputError
+
+CHUNK_BYTES = 4 << 20
+SAMPLE_BYTES = 200_000
+UNDECODABLE = "\uffff"  # a noncharacter, put where bytes do not fit the encoding so that their row can be refused
+MARK_UNDECODABLE = "datot.mark"
+codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd", b"\xfd7zXZ\0": "xz"}
+_CODECS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
+
+
+class Block(NamedTuple):
+    """Whole lines, each ending in a line feed."""
+
+    data: bytes
+    line: int  # the number of the first
+    unfinished: bool = False  # The file ends here without a line end, so this one line may have been cut.
+
+
+def decompressed(file: BufferedReader, name: str) -> Iterator[bytes]:
+    start = file.peek(8)
+    codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
+    stream: Any = file
+    if codec:
+        stream = lzma.LZMAFile(file) if codec == "xz" else pa.CompressedInputStream(file, codec)  # noqa: SIM115
+    size = os.fstat(file.fileno()).st_size
+    total = 0
+    try:
+        # A small file does not pay for a large buffer.
+        while chunk := stream.read(CHUNK_BYTES if codec or not size else min(size, CHUNK_BYTES)):
+            total += len(chunk)
+            if codec and size and total > max(FREE_EXPANSION, MAX_EXPANSION * size):
+                raise InputError(
+                    f"{name} expands to more than {FREE_EXPANSION >> 30} GiB and {MAX_EXPANSION} times its size, "
+                    "which is the limit; if that is intended, decompress it first"
+                )
+            yield chunk
+    except (OSError, EOFError, lzma.LZMAError) as error:
+        raise InputError(f"{name} is damaged or cut short: {error}") from None
+
+
+def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+    """The chunks in UTF-8. Unless it is given, the encoding is named where the text first goes beyond ASCII."""
+    decoder = None
+    for chunk in chunks:
+        if decoder is None:
+            if encoding is None and chunk.isascii() and b"\0" not in chunk[:2]:
+                yield chunk
+                continue
+            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(chunk))(MARK_UNDECODABLE)
+        yield decoder.decode(chunk).encode(errors="replace")
+    if decoder:
+        yield decoder.decode(b"", final=True).encode()
+
+
+def _encoding_of(chunk: bytes) -> str:
+    import chardet
+
+    first = 0 if b"\0" in chunk[:2] else int((np.frombuffer(chunk, np.uint8) > 127).argmax())
+    sample = chunk[max(first - 1000, 0) :]
+    return chardet.detect(sample, max_bytes=SAMPLE_BYTES, prefer_superset=True)["encoding"] or "utf-8"
+
+
+def with_line_feeds(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The chunks with every kind of line end as a line feed, and without a byte-order mark."""
+    skipped = codecs.BOM_UTF8
+    for chunk in chunks:
+        chunk, skipped = chunk.removeprefix(skipped), b"\n" if chunk.endswith(b"\r") else b""
+        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
+
+
+def blocks_of(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
+    rest, line = b"", 1
+    for chunk in chunks:
+        end = chunk.rfind(b"\n") + 1
+        if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_DOCUMENT:
+            raise InputError(f"{name} line {line} {TOO_LONG}")
+        if end:
+            data, rest = b"".join([rest, memoryview(chunk)[:end]]), b""
+            yield Block(data, line)
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        rest += chunk[end:]
+    if rest:
+        yield Block(rest + b"\n", line, unfinished=True)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[BufferedReader]:
+    try:
+        file = open(sys.stdin.fileno(), "rb", closefd=False) if path == "-" else open(path, "rb")  # noqa: PTH123, SIM115
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with file:
+        yield file
+
+
+def text_of_file(path: str, encoding: str | None) -> str:
+    """A whole file that is no longer than a document."""
+    text = b""
+    with opened(path) as file:
+        for chunk in with_line_feeds(as_utf8(decompressed(file, path), encoding)):
+            text += chunk
+            if len(text) > MAX_DOCUMENT:
+                raise InputError(f"{path} {TOO_LONG}")
+    return text.decode()
