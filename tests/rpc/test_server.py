@@ -1,5 +1,6 @@
 import json
 import queue
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -139,6 +140,26 @@ def test_overload_is_refused_while_health_and_streams_still_answer():
         assert toy.call("Join", [Text(value="room")], 30).value == "room"
         assert service.metric("datot_rpc_calls_total", grpc_code="RESOURCE_EXHAUSTED") == 2
         assert not service.events("call failed")
+
+
+@pytest.mark.slow
+def test_a_burst_is_answered_or_refused_but_not_dropped():
+    with start("--max-calls", 4) as service, raw_channel(service.address) as channel:
+        call, request = channel.unary_unary("/toy.Toy/Do"), Text(value="sleep 0.05").SerializeToString()
+        assert call(b"", timeout=30) == b""
+        service.process.send_signal(signal.SIGSTOP)  # So that the calls arrive all at once.
+        burst = [call.future(request, timeout=120) for _ in range(4000)]
+        service.process.send_signal(signal.SIGCONT)
+        assert {each.code().name for each in burst} == {"OK", "RESOURCE_EXHAUSTED"}
+
+
+@pytest.mark.slow
+def test_a_frozen_server_is_noticed_long_before_the_deadline():
+    with start() as service, connect(service) as toy:
+        stream = toy.call("Count", Text(value="sleep 600"), 150)
+        assert [next(stream).value, next(stream).value] == ["0", "1"]
+        service.process.send_signal(signal.SIGSTOP)
+        assert code_of(lambda: next(stream)) == StatusCode.UNAVAILABLE
 
 
 def test_sigterm_reports_not_ready_and_finishes_open_calls():

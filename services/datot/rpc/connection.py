@@ -13,7 +13,7 @@ from google.protobuf.message_factory import GetMessageClass
 from datot.errors import InputError
 from datot.rpc.credentials import SYSTEM_ROOTS, Credentials, authority, is_loopback
 from datot.rpc.status import error_of
-from datot.rpc.transport import KEEPALIVE, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, kind_of
+from datot.rpc.transport import KEEPALIVE, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, encoded, kind_of
 
 _ADDRESS = re.compile(r"(?:dns:///)?(?P<host>[\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})", re.ASCII)
 _RETRIES = {
@@ -50,9 +50,7 @@ class Connection:
     """
 
     def __init__(self, address: str, service: ServiceDescriptor, credentials: Credentials, retry: bool = True) -> None:
-        parts = _ADDRESS.fullmatch(address) if isinstance(address, str) else None
-        if not parts or not 0 < int(parts["port"]) < 65536:
-            raise InputError(f"a service's address is host:port, such as localhost:50051, not {address!r}")
+        parts = parse_address(address)
         self.address = address
         self._metadata = tuple(("authorization", value) for value in credentials.authorizations()[:1])
         tls = _tls(credentials)
@@ -100,8 +98,15 @@ class Connection:
         self.close()
 
 
-def _encode(message: Message) -> bytes:
-    data = message.SerializeToString()
+def parse_address(address: str) -> re.Match[str]:
+    parts = _ADDRESS.fullmatch(address) if isinstance(address, str) else None
+    if not parts or not 0 < int(parts["port"]) < 65536:
+        raise InputError(f"a service's address is host:port, such as localhost:50051, not {address!r}")
+    return parts
+
+
+def _encode(message: Message | bytes) -> bytes:
+    data = encoded(message)
     if len(data) > MAX_REQUEST_BYTES:
         raise InputError(f"a request holds at most {MAX_REQUEST_BYTES:,} bytes, and this one has {len(data):,}")
     return data

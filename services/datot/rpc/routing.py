@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 from grpc import StatusCode
 
@@ -17,7 +17,7 @@ from datot.rpc.logs import log
 from datot.rpc.metrics import meter_of
 from datot.rpc.pools import Entrance, Pool, outcome
 from datot.rpc.status import status_of
-from datot.rpc.transport import kind_of
+from datot.rpc.transport import encoded, kind_of
 
 # As in any gRPC servicer: a request or an iterator of them and the context, to a reply or an iterator of them.
 # A reply is a message, or its bytes.
@@ -86,7 +86,7 @@ def _guarded(method: MethodDescriptor, handler: Handler) -> Handler:
 
     def reply(request: Any, context: grpc.ServicerContext) -> Any:
         try:
-            data = _encoded(handler(read(request), context))
+            data = encoded(handler(read(request), context))
         except Exception as error:
             _fail(method, context, error)
         outcome.code = "OK"
@@ -94,16 +94,12 @@ def _guarded(method: MethodDescriptor, handler: Handler) -> Handler:
 
     def replies(request: Any, context: grpc.ServicerContext) -> Iterator[bytes]:
         try:
-            yield from map(_encoded, handler(read(request), context))
+            yield from map(encoded, handler(read(request), context))
         except Exception as error:
             _fail(method, context, error)
         outcome.code = "OK"
 
     return replies if method.server_streaming else reply
-
-
-def _encoded(reply: Message | bytes) -> bytes:
-    return reply if isinstance(reply, bytes) else reply.SerializeToString()
 
 
 def _fail(method: MethodDescriptor, context: grpc.ServicerContext, error: Exception) -> NoReturn:

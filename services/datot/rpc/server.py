@@ -26,6 +26,7 @@ from datot.rpc.transport import KEEPALIVE, MAX_REQUEST_BYTES
 
 LIVENESS = "liveness"  # A health name that is SERVING from first to last. The name "" is readiness.
 _HEALTH_THREADS = 32
+_LARGEST_BURST = 10_000  # Beyond this many unread calls, gRPC cancels them before they can be refused as overload.
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -134,7 +135,12 @@ class Server:
 
     def _listen(self, port: int, tls: grpc.ServerCredentials | None) -> tuple[grpc.Server, int]:
         """A gRPC server whose own threads answer nothing but health checks."""
-        options = KEEPALIVE | {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": MAX_REQUEST_BYTES}
+        options = KEEPALIVE | {
+            "grpc.so_reuseport": 0,
+            "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+            "grpc.server.max_pending_requests": _LARGEST_BURST,
+            "grpc.server.max_pending_requests_hard_limit": _LARGEST_BURST,
+        }
         if self._settings.connection_age:  # Clients find new replicas when they reconnect. Open calls are not cut.
             options["grpc.max_connection_age_ms"] = round(self._settings.connection_age * 1000)
         server = grpc.server(ThreadPoolExecutor(_HEALTH_THREADS), options=list(options.items()))

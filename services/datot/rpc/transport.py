@@ -1,6 +1,7 @@
 """What both ends of a connection must agree on."""
 
 from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
 
 MAX_REQUEST_BYTES = 20 << 20  # The largest request that a model accepts, in four-byte characters, fits.
 MAX_REPLY_BYTES = 1 << 30
@@ -15,6 +16,10 @@ KEEPALIVE = {
     "grpc.http2.max_pings_without_data": 0,
     "grpc.http2.min_ping_interval_without_data_ms": _PING_MS // 2,  # A server hangs up on more frequent pings.
 }
+
+
+def encoded(message: Message | bytes) -> bytes:
+    return message if isinstance(message, bytes) else message.SerializeToString()
 
 
 def kind_of(method: MethodDescriptor) -> str:
