@@ -6,18 +6,23 @@ DATOT_BENCH_SCALE (default 1) shrinks the generated inputs for a trial run.
 import gzip
 import json
 import os
+import re
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 import datot
+from tools.bench.generated_logs import write_logs
 from tools.bench.harness import Figure, data, main, timed
 
 SCALE = float(os.environ.get("DATOT_BENCH_SCALE", "1"))
+LOG_BYTES = 400e6
 
 
 def gensim_corpus(path: Path) -> tuple[int, int]:
@@ -40,6 +45,42 @@ def texts() -> Iterator[Figure]:
             f" and pruning); gensim {theirs:.2f} s ({documents:,} documents, {tokens:,} tokens, no filter)"
         )
         yield Figure(f"File to corpus against gensim, {name}", theirs / ours, "×", detail, at_least=5)
+
+
+def python_loop(paths: list[Path]) -> tuple[int, int]:
+    """The page views and tokens that the usual script finds. It neither prunes words nor groups or stores events."""
+    from apachelogs import COMBINED, LogParser
+
+    parser, word = LogParser(COMBINED), re.compile(r"[^\W\d_]{2,}")
+    static, robot = re.compile(r"\.(css|js|jpg|png|woff2)$"), re.compile("bot|feed|curl", re.IGNORECASE)
+    numbers: dict[str, int] = {}
+    events = []
+    for path in paths:
+        with path.open(encoding="utf-8") as lines:
+            for entry in parser.parse_lines(lines):
+                if entry.final_status >= 400 or robot.search(entry.headers_in["User-Agent"] or ""):
+                    continue
+                url = urlsplit(entry.request_line.split()[1])
+                if not static.search(url.path):
+                    values = [value for key, value in parse_qsl(url.query) if not key.startswith("utm_")]
+                    words = word.findall(" ".join([url.hostname or "", unquote(url.path), *values]).lower())
+                    tokens = [numbers.setdefault(found, len(numbers)) for found in words]
+                    events.append((entry.remote_host, entry.request_time.timestamp(), tokens))
+    return len(events), sum(len(tokens) for _, _, tokens in events)
+
+
+def logs() -> Iterator[Figure]:
+    size = LOG_BYTES * SCALE
+    with tempfile.TemporaryDirectory() as folder:
+        paths = write_logs(Path(folder), size)
+        ours, corpus = timed(partial(datot.read, paths, threads=1), repeats=2)
+        theirs, (events, tokens) = timed(partial(python_loop, paths))
+    stored = sum(map(corpus.store.size, corpus.store.keys()))
+    detail = (
+        f"{size / 1e6:,.0f} MB: datot {ours:.2f} s ({corpus.documents:,} page views, {corpus.tokens:,} tokens after"
+        f" pruning, stored in {stored / 1e6:,.1f} MB); the loop {theirs:.1f} s ({events:,} and {tokens:,})"
+    )
+    yield Figure("Log to corpus against a loop on apachelogs and urllib", theirs / ours, "×", detail, at_least=10)
 
 
 def table(users: np.ndarray, length: int, words: int) -> pa.Table:
@@ -69,4 +110,4 @@ def shapes() -> Iterator[Figure]:
 
 if __name__ == "__main__":
     pa.set_cpu_count(1)
-    main(texts, shapes)
+    main(texts, logs, shapes)
