@@ -29,7 +29,6 @@ from datot.corpus.time_slices import TimeSummary, choose_axis
 from datot.corpus.visits import mark_reloads, read_visits
 from datot.corpus.window import window_length
 from datot.errors import InputError
-from datot.inference.carrying import UNTAGGED
 from datot.options import TextOptions
 from datot.store import Store
 from datot.text.columns import Texts, list_starts
@@ -49,7 +48,7 @@ class Changes:
 class Revised:
     corpus: Corpus
     earlier_words: Array  # each word's number in the earlier vocabulary, or one beyond that
-    new_tokens: int  # those with no tag
+    new_share: float  # of the tokens, before pruning
 
     def tags(self, index: int) -> Array:
         return self.corpus.store.get_arrays(tags_key(index))["tags"]
@@ -91,13 +90,16 @@ class Revision:
             return without_users(rows, changes.leaving.__contains__) if changes.leaving else (rows, 0)
 
         census = Census(earlier, buckets.words, buckets.counts, changes.options)
-        keys, co_written, expired = [], 0, 0
-        for rows, shared in chain(self._each(earlier_rows, self._shards), self._new_rows(buckets, census)):
+        keys: list[str] = []
+        co_written = expired = new_tokens = 0
+        batches = chain(self._each(earlier_rows, self._shards), self._new_rows(buckets, census))
+        for number, (rows, shared) in enumerate(batches):
             old = times_of(rows) <= oldest
             co_written, expired = co_written + shared, expired + int(np.count_nonzero(old))
             if not old.all():
                 rows = only(rows, ~old)
                 census.add(rows)
+                new_tokens += int(list_starts(rows["words"])[-1]) * (number >= len(self._shards))
                 keys.append(f"rows/{len(keys)}.arrow")
                 scratch.put(keys[-1], rows)
         scratch.clear(FOLDER)
@@ -105,24 +107,22 @@ class Revision:
         self._note("Documents that stay under their other authors' names", co_written)
 
         vocabulary, tokens = census.vocabulary()
-        new_tokens = []
 
         def encoded(key: str) -> tuple[pa.RecordBatch, Array]:
             counted = scratch.get(key)
-            rows = renumbered(counted, vocabulary.word_of_token)
-            new_tokens.append(np.count_nonzero(Texts.of(rows["tags"]).numbers == UNTAGGED))
-            return rows, np.diff(list_starts(counted["words"]))
+            return renumbered(counted, vocabulary.word_of_token), np.diff(list_starts(counted["words"]))
 
         dealt = deal_rows(self._each(encoded, keys), vocabulary, scratch, 0)
         scratch.clear("rows")
-        ledger = replace(earlier.ledger, reading=remembered(changes.options), marks=self._repeats.marks)
+        reading = (changes.events.settled() if changes.events else {}) | remembered(changes.options)
+        ledger = replace(earlier.ledger, reading=reading, marks=self._repeats.marks)
         if changes.leaving:
             ledger = ledger.forgetting(changes.leaving)
         corpus = finish(
             scratch, dealt, vocabulary, self._time_kind, self.notices, self._store, self._each, ledger=ledger
         )
         self.notices = corpus.notices
-        return Revised(corpus, tokens, int(sum(new_tokens)))
+        return Revised(corpus, tokens, new_tokens / int(vocabulary.slot_tokens.sum()))
 
     def _file_events(self) -> Buckets:
         events, earlier = self._changes.events, self._earlier

@@ -48,6 +48,7 @@ class Problem:
     rounds: int  # a power of two
     seed: int
     settling: int = 0  # Gibbs sampling learns α from this sweep on, and β from twice it
+    carried: bool = False  # whether the fit goes on from an earlier model's
 
     @property
     def tokens(self) -> int:

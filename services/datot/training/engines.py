@@ -18,7 +18,7 @@ class EngineKind:
     pace: Pace
     cell_bytes: int  # of memory, for each word and topic
     first_priors: Callable[[int], tuple[float, float]]  # where learning α and β starts, given K
-    revision_sweeps: tuple[int, int]  # of an update: the least, and how many more if all of the corpus were new
+    revision_sweeps: tuple[int, int]  # of an update: the least, and how many if all of the corpus were new
 
     def __call__(self, problem: Problem) -> Engine[Any, Any, Any]:
         engine: Engine[Any, Any, Any] = resolve_name(self.home)(problem)
@@ -37,7 +37,7 @@ ENGINES = {
         Pace(measure_every=10, least_burn_in=110, most_burn_in=350, settled_gain=0.04, averaged_share=0.3),
         cell_bytes=12,  # The counts, their sums over late sweeps, and the result.
         first_priors=lambda topics: (min(25 / topics, 0.5), min(5 / topics, 0.1)),
-        revision_sweeps=(10, 150),
+        revision_sweeps=(22, 200),
     ),
     "variational": EngineKind(
         "datot.inference.variational.engine:VariationalEngine",
@@ -46,6 +46,6 @@ ENGINES = {
         Pace(measure_every=1, least_burn_in=20, most_burn_in=300, settled_gain=0.01, averaged_share=0),
         cell_bytes=24,  # Two tables of int64, the weights, and the result.
         first_priors=lambda topics: (min(10 / topics, 0.5), 0.05),
-        revision_sweeps=(2, 25),
+        revision_sweeps=(4, 50),
     ),
 }

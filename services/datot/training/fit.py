@@ -46,7 +46,7 @@ def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher
 
 
 def plan_fit(corpus: Corpus, resolved: Options, start: Start | None = None) -> Plan:
-    options, problem = replace(resolved, threads=None), pose(resolved, corpus)
+    options, problem = replace(resolved, threads=None), replace(pose(resolved, corpus), carried=bool(start))
     run = (version("datot"), corpus.digest, options.engine, problem, options.sweeps, start and start.digest)
     name = hashlib.sha256(repr(run).encode()).hexdigest()[:16]
     if start is None:

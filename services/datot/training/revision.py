@@ -11,7 +11,7 @@ from datot.corpus.corpus import Corpus
 from datot.corpus.revise import Changes, Revised, Revision
 from datot.corpus.shard import Shard
 from datot.corpus.threads import mapped
-from datot.inference.carrying import Carrier, Earlier
+from datot.inference.carrying import Carrier
 from datot.machine import available_cores
 from datot.model.model import Model
 from datot.model.versions import require_current
@@ -21,6 +21,8 @@ from datot.training.defaults import pose, resolve
 from datot.training.engines import ENGINES
 from datot.training.start import Start
 from datot.training.workers import PARAMETERS, assignments_key
+
+AVERAGED_SHARE = 0.8  # of the sweeps, if the engine averages: a carried fit has little to burn in
 
 Notify = Callable[[str], None]
 
@@ -50,7 +52,7 @@ def prepare_revision(
     earlier_problem = pose(options, earlier)
 
     def tags(index: int, shard: Shard) -> Array:
-        return carrier_type.tags(shard, earlier_problem, lambda: state.get_arrays(assignments_key(index)))
+        return carrier_type.tags(shard, earlier_problem, state.get_arrays(assignments_key(index)))
 
     revision = Revision(earlier, changes(earlier), work.child("corpus"), threads)
     revised = revision.run(tags)
@@ -59,10 +61,11 @@ def prepare_revision(
     if revised is None:
         return None
 
-    corpus, (least, more) = revised.corpus, kind.revision_sweeps
-    sweeps = given.sweeps or least + more * revised.new_tokens // corpus.tokens
+    corpus, (least, most) = revised.corpus, kind.revision_sweeps
+    sweeps = given.sweeps or max(least, int(most * revised.new_share))
     options = resolve(replace(options, sweeps=sweeps, threads=given.threads), corpus)
-    carrier, start = carrier_type(pose(options, corpus), _learned(model, revised)), work.child("start")
+    learned = _earlier_word_counts(model, revised), np.array(model.stored.alpha), manifest["beta"]
+    carrier, start = carrier_type(pose(options, corpus), *learned), work.child("start")
 
     def carry(index: int) -> None:
         start.put_arrays(assignments_key(index), carrier.assignments(index, corpus.shard(index), revised.tags(index)))
@@ -70,7 +73,7 @@ def prepare_revision(
     list(mapped(carry, range(len(corpus.shard_tokens)), threads))
     start.put_arrays(PARAMETERS, carrier.parameters())
     corpus.store.clear("tags")
-    pace = replace(kind.pace, averaged_share=2 * kind.pace.averaged_share)  # There is little to burn in.
+    pace = replace(kind.pace, averaged_share=AVERAGED_SHARE if kind.pace.averaged_share else 0)
     names = {int(topic): name for topic, name in manifest["names"].items()}
     return Prepared(corpus, options, Start(start, pace, model.fingerprint, names, manifest["hidden"], replaces))
 
@@ -79,17 +82,8 @@ def same_location(one: Store, other: Store) -> bool:
     return (one.folder or one.location.rstrip("/")) == (other.folder or other.location.rstrip("/"))
 
 
-def _learned(model: Model, revised: Revised) -> Earlier:
-    stored, corpus = model.stored, revised.corpus
-    known = np.flatnonzero(revised.earlier_words < len(stored.vocabulary))
-    word_counts = np.zeros((len(corpus.vocabulary), stored.topics), np.float32)
-    word_counts[known] = stored.tables["word_counts"][:][revised.earlier_words[known]]
-
-    def shared_user_counts() -> Array:
-        counts = np.zeros((len(corpus.shared_users), stored.topics))
-        for row, user in enumerate(map(stored.users.find, corpus.shared_users)):
-            if user is not None:
-                counts[row] = stored.users.counts(np.array([user]))[0]
-        return counts
-
-    return Earlier(word_counts, shared_user_counts, np.array(stored.alpha), stored.manifest["beta"])
+def _earlier_word_counts(model: Model, revised: Revised) -> Array:
+    known = np.flatnonzero(revised.earlier_words < len(model.vocabulary))
+    counts = np.zeros((len(revised.earlier_words), model.stored.topics), np.float32)
+    counts[known] = model.stored.tables["word_counts"][:][revised.earlier_words[known]]
+    return counts

@@ -5,6 +5,7 @@ from typing import Any
 
 from datot.corpus.corpus import Corpus
 from datot.corpus.ledger import remembered
+from datot.corpus.reading.events import EventReader
 from datot.corpus.revise import Changes
 from datot.errors import InputError
 from datot.model.model import Model, load
@@ -54,19 +55,9 @@ def prepare_update(
         raise InputError("update needs an input to add, or a window to drop older documents by")
 
     def changes(earlier: Corpus) -> Changes:
-        from datot.corpus.reading.events import EventReader
-
-        reading = _reading(earlier, remembered(options))
+        if options.min_users and not earlier.from_urls:
+            raise InputError("--min-users is for URLs; for text, use --min-count")
+        reading = ReadOptions(**earlier.ledger.reading | remembered(options))
         return Changes(reading, None if source is None else EventReader(source, reading), options.window)
 
     return prepare_revision(model, changes, Options(sweeps=options.sweeps, threads=options.threads), work, out, notify)
-
-
-def _reading(earlier: Corpus, given: dict[str, Any]) -> ReadOptions:
-    """The model's reading options, less those that are given anew."""
-    if "min_users" in given and not earlier.from_urls:
-        raise InputError("--min-users is for URLs; for text, use --min-count")
-    reading = dict(earlier.ledger.reading)
-    if earlier.time_axis and earlier.time_axis.kind == "number":  # One day's numbers may well look like years.
-        reading["numeric_time"] = "number"
-    return ReadOptions(**reading | given)

@@ -104,7 +104,8 @@ class VariationalEngine:
         scratch = local.scratch[thread]
         scratch.log_sums[:], scratch.bound[:] = 0, 0
         tables = globals.derived.tables
-        if sweep > FRESH_SWEEPS and sweep % FRESH_EVERY:
+        # Under a small learned α, fresh starts would send a carried fit's new owners to the largest topics.
+        if self.problem.carried or (sweep > FRESH_SWEEPS and sweep % FRESH_EVERY):
             tables = tables._replace(fresh_steps=0)
         for entries, first, last, stamp in local.take_blocks():
             map_block(entries, tables, globals.derived.alpha, scratch, local.sums, first, last, stamp)

@@ -11,9 +11,8 @@ from datot.inference.compiled import inlined
 from datot.inference.lanes import LANES, first_lane, lane_numbers, load, multiply_add, splat, store, sum_across, where
 from datot.inference.variational.dirichlet import cell_terms, fixed_point, weigh
 from datot.inference.variational.special import Vector, digamma, dirichlet_term, log
-from datot.inference.variational.state import KEPT_A_TOKEN, Entries, Prior, Scratch, Tables
+from datot.inference.variational.state import KEPT_A_TOKEN, WHOLE_SHARE, Entries, Prior, Scratch, Tables
 
-_WHOLE_SHARE = 2**16 - 1
 _LAST, _FRESH, _WARM = range(3)  # An owner's attempts in one sweep.
 
 
@@ -28,11 +27,11 @@ def _recall(e: Entries, t: Tables, s: Scratch, owner: int) -> None:
         for k in range(t.width):
             s.counts[k] = np.int32(e.kept[first + k]).view(np.float32)
     else:
-        unit = np.float32(cells // KEPT_A_TOKEN / _WHOLE_SHARE)
+        unit = np.float32(cells // KEPT_A_TOKEN / WHOLE_SHARE)
         for i in range(first, first + cells):
             if e.kept[i] == 0:
                 break
-            s.counts[e.kept[i] >> 16] = np.float32(e.kept[i] & _WHOLE_SHARE) * unit
+            s.counts[e.kept[i] >> 16] = np.float32(e.kept[i] & WHOLE_SHARE) * unit
 
 
 @inlined
@@ -43,10 +42,10 @@ def keep(e: Entries, t: Tables, s: Scratch, owner: int) -> None:
         for k in range(t.width):
             e.kept[at + k] = np.float32(s.next_counts[k]).view(np.int32)
         return
-    unit = np.float32(_WHOLE_SHARE * KEPT_A_TOKEN / (end - at))
+    unit = np.float32(WHOLE_SHARE * KEPT_A_TOKEN / (end - at))
     for k in range(t.width):
         if s.next_counts[k] >= np.float32(1 / KEPT_A_TOKEN) and at < end:
-            e.kept[at] = k << 16 | min(int(s.next_counts[k] * unit + np.float32(0.5)), _WHOLE_SHARE)
+            e.kept[at] = k << 16 | min(int(s.next_counts[k] * unit + np.float32(0.5)), WHOLE_SHARE)
             at += 1
     for i in range(at, end):
         e.kept[i] = 0

@@ -14,6 +14,7 @@ from datot.inference.lanes import LANES, aligned_zeros
 
 ONE = 2**20  # Whatever is summed across blocks is an int64 in units of 1 / ONE, so its order cannot matter.
 KEPT_A_TOKEN = 4  # A light owner keeps counts of a quarter of a token or more: at most this many for each token.
+WHOLE_SHARE = 2**16 - 1  # all of a light owner's tokens, in the unit of its cells
 
 
 class Entries(NamedTuple):
