@@ -1,7 +1,6 @@
 """A meeting point for threads whose waits are far shorter than the system takes to wake a sleeper."""
 
-import time
-from threading import BrokenBarrierError
+from threading import BrokenBarrierError, Condition
 from typing import NamedTuple
 
 import numpy as np
@@ -10,23 +9,20 @@ from datot.arrays import Array
 from datot.inference.compiled import kernel, peek, pointers, take_ticket
 from datot.inference.lanes import aligned_zeros
 
-SPINS = 1_000_000  # A few tenths of a millisecond.
-NAP_SECONDS = 1e-4
+SPINS = 200_000  # Some tens of microseconds. On a busy machine they are wasted.
 
 
 class _Arrivals(NamedTuple):
     total: Array  # int64[1]: it only grows
     threads: int
-    spins: int
 
 
 @kernel
-def _meet(arrivals: _Arrivals, everyone: int) -> int:
-    """Zero once everyone has come. If that takes long, the total that will show it, to call again with."""
+def _arrive(arrivals: _Arrivals, spins: int) -> int:
+    """Zero if everyone comes within the spins. If not, the total that will show that they have."""
     a = pointers(arrivals)
-    if everyone == 0:
-        everyone = (take_ticket(a.total, 0) // a.threads + 1) * a.threads
-    for _ in range(a.spins):
+    everyone = (take_ticket(a.total, 0) // a.threads + 1) * a.threads
+    for _ in range(spins + 1):
         if peek(a.total, 0) >= everyone:
             return 0
     return everyone
@@ -35,15 +31,27 @@ def _meet(arrivals: _Arrivals, everyone: int) -> int:
 class Barrier:
     def __init__(self, threads: int, spin: bool) -> None:
         """Spin only when each thread has a core of its own."""
-        self._arrivals = _Arrivals(aligned_zeros(1, np.int64), threads, SPINS if spin else 1)
-        self._broken = False
+        self._arrivals = _Arrivals(aligned_zeros(1, np.int64), threads)
+        self._spins = SPINS * spin
+        self._woken, self._sleepers, self._broken = Condition(), 0, False
 
     def wait(self) -> None:
-        everyone = 0
-        while self._arrivals.threads > 1 and (everyone := _meet(self._arrivals, everyone)):
-            if self._broken:
-                raise BrokenBarrierError
-            time.sleep(NAP_SECONDS)
+        if self._arrivals.threads == 1:
+            return
+        if everyone := _arrive(self._arrivals, self._spins):
+            with self._woken:
+                self._sleepers += 1
+                self._woken.wait_for(lambda: self._broken or self._arrivals.total[0] >= everyone)
+                self._sleepers -= 1
+        elif self._sleepers:
+            self._wake()
+        if self._broken:
+            raise BrokenBarrierError
 
     def abort(self) -> None:
         self._broken = True
+        self._wake()
+
+    def _wake(self) -> None:
+        with self._woken:
+            self._woken.notify_all()
