@@ -15,6 +15,7 @@ _HOMES = {
     "load": "datot.model.model",
     "TopicTransformer": "datot.transformer",
     "connect": "datot.client.query",
+    "Jobs": "datot.client.jobs",
     "ServiceError": "datot.rpc.status",
 }
 __all__ = [name for name in _HOMES if name != "TopicTransformer"]  # That one needs an extra.

@@ -34,6 +34,10 @@ COMMANDS = {
     "hide": ("datot.cli.hide", "leave topics out of answers"),
     "export": ("datot.cli.export", "write users, topics, documents and timelines as Parquet or CSV"),
     "serve": ("datot.cli.serve", "answer questions over gRPC"),
+    "jobs": ("datot.cli.jobs", "submit, list, watch and cancel a master's jobs"),
+    "master": ("datot.cli.master", "queue jobs, and run them on mappers and reducers"),
+    "mapper": ("datot.cli.workers:mapper", "read and sample data for a master"),
+    "reducer": ("datot.cli.workers:reducer", "add up counts for a master's mappers"),
 }
 FAILED, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 

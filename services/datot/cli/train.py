@@ -14,13 +14,19 @@ if TYPE_CHECKING:
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="files, globs or folders")
     parser.add_argument("--out", required=True, metavar="MODEL", help="a new folder or bucket URL, or a model's")
+    parser.add_argument("--mappers", type=int, metavar="P", help="train in P mapper processes, each with --threads")
     add_json_flag(parser)
     add_flags(parser, "training", Options)
     add_flags(parser, "reading", ReadOptions)
 
 
 def run(args: Namespace) -> None:
-    model = train(args.inputs, args.out, given(args, ReadOptions), Options(**given(args, Options)))
+    if args.mappers is None:
+        model = train(args.inputs, args.out, given(args, ReadOptions), Options(**given(args, Options)))
+    else:
+        from datot.cli.jobs import train_in_processes
+
+        model = train_in_processes(args.inputs, args.out, args.mappers, given(args, ReadOptions) | given(args, Options))
     show(model.info(), args.json)
 
 

@@ -110,12 +110,17 @@ def _opening(events: Iterator[pa.RecordBatch]) -> tuple[Array, Iterator[pa.Recor
     return np.concatenate(texts), chain(seen, events)
 
 
+def names_a_file(stop_words: str) -> bool:
+    """A value of --stop-words is a list with commas, or else a file if it names one or looks like it."""
+    looks_like_one = re.fullmatch(r"[^,]*(/[^,]*|\.(txt|csv|tsv))", stop_words)
+    return bool(looks_like_one) or ("," not in stop_words and Path(stop_words).is_file())
+
+
 def _own_stop_words(given: str | None) -> list[str]:
-    """The words in a value of --stop-words: a list with commas, or else a file if it names one or looks like it."""
     text = given or ""
     path = Path(text)
     try:
-        if re.fullmatch(r"[^,]*(/[^,]*|\.(txt|csv|tsv))", text) or ("," not in text and path.is_file()):
+        if names_a_file(text):
             import chardet
 
             with path.expanduser().open("rb") as file:

@@ -13,7 +13,7 @@ from datot.store import Location, Store
 from datot.training.checkpoints import CHECKPOINTS
 from datot.training.fit import fit_into
 from datot.training.progress import progress_bar
-from datot.training.revision import Notify, prepare_revision
+from datot.training.revision import Notify, Prepared, prepare_revision
 
 MOST_NAMED = 5
 
@@ -34,6 +34,20 @@ def forget(
     """
     current = load(model.stored.location if isinstance(model, Model) else model)
     location = current.stored.location
+    if prepared := prepare_forgetting(current, users, even_unknown, threads, Store.temporary(), notify):
+        with progress_bar(progress) as watch:
+            current = fit_into(location, prepared.corpus, prepared.options, watch, prepared.start)
+    else:
+        notify("These users are forgotten already.")
+    delete_earlier(location, current.version)
+    location.clear(CHECKPOINTS)
+    return current
+
+
+def prepare_forgetting(
+    current: Model, users: str | Iterable[str], even_unknown: bool, threads: int | None, work: Store, notify: Notify
+) -> Prepared | None:
+    location = current.stored.location
     listed = users if isinstance(users, Iterable) and not isinstance(users, str) else [users]
     names = [clean_name(str(user)) for user in listed]
     if not names or not all(names):
@@ -45,14 +59,7 @@ def forget(
             _refuse_unknown(location, leaving)
         return Changes(ReadOptions(**earlier.ledger.reading), leaving=frozenset(leaving))
 
-    if prepared := prepare_revision(current, changes, Options(threads=threads), Store.temporary(), location, notify):
-        with progress_bar(progress) as watch:
-            current = fit_into(location, prepared.corpus, prepared.options, watch, prepared.start)
-    else:
-        notify("These users are forgotten already.")
-    delete_earlier(location, current.version)
-    location.clear(CHECKPOINTS)
-    return current
+    return prepare_revision(current, changes, Options(threads=threads), work, location, notify)
 
 
 def _refuse_unknown(location: Store, names: list[str]) -> None:

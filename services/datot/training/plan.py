@@ -30,6 +30,8 @@ class Plan:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         saved = json.loads(text)
-        problem = {name: tuple(value) if isinstance(value, list) else value for name, value in saved["problem"].items()}
+        problem: Any = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in saved["problem"].items()
+        }
         parts = {"options": Options(**saved["options"]), "problem": Problem(**problem), "pace": Pace(**saved["pace"])}
         return cls(**saved | parts | {"names": {int(topic): name for topic, name in saved["names"].items()}})

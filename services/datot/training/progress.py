@@ -2,14 +2,16 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 
 from datot.training.loop import Watcher
 from datot.training.schedule import Schedule
 
 LOG_SECONDS_APART = 10.0
+
+Show = Callable[[str, int, int | None], None]  # a line, the sweeps done, and those expected
 
 
 class _Status:
@@ -23,50 +25,57 @@ class _Status:
             self._began = time.monotonic(), schedule.done
             if schedule.done:
                 print(f"Resuming after sweep {schedule.done:,}.", file=sys.stderr)
-        parts = [f"sweep {schedule.done:,} of {'' if schedule.total else 'about '}{schedule.expected_total:,}"]
-        if schedule.history:
-            parts.append(f"fit {schedule.history[-1][1]:.3f} nats a token")
-        began, first = self._began
-        if first < schedule.done < schedule.expected_total:
-            left = (time.monotonic() - began) / (schedule.done - first) * (schedule.expected_total - schedule.done)
-            parts.append(f"{timedelta(seconds=round(left))} left")
-        return ", ".join(parts)
+        (began, first), done, total = self._began, schedule.done, schedule.expected_total
+        left = (time.monotonic() - began) / (done - first) * (total - done) if first < done < total else None
+        return describe(done, total, bool(schedule.total), schedule.history[-1][1] if schedule.history else None, left)
+
+
+def describe(done: int, total: int, exact: bool, fit: float | None, seconds_left: float | None) -> str:
+    parts = [f"sweep {done:,} of {'' if exact else 'about '}{total:,}"]
+    if fit is not None:
+        parts.append(f"fit {fit:.3f} nats a token")
+    if seconds_left is not None:
+        parts.append(f"{timedelta(seconds=round(seconds_left))} left")
+    return ", ".join(parts)
 
 
 @contextmanager
 def progress_bar(wanted: bool | None) -> Iterator[Watcher]:
-    interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
-    if wanted is False or not (wanted or interactive):
+    if wanted is False or not (wanted or _interactive()):
         yield lambda _: None
-    else:
-        with _live() if interactive else _logged() as watch:
-            yield watch
+        return
+    status = _Status()
+    with status_line() as show:
+        yield lambda schedule: show(status.of(schedule), schedule.done, schedule.expected_total)
+
+
+def status_line() -> AbstractContextManager[Show]:
+    return _live() if _interactive() else _logged()
+
+
+def _interactive() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
 @contextmanager
-def _live() -> Iterator[Watcher]:
+def _live() -> Iterator[Show]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
-    status, console = _Status(), Console(stderr=True)
-    with Progress(BarColumn(20), TextColumn("{task.description}"), console=console, refresh_per_second=5) as bar:
+    columns = BarColumn(20), TextColumn("{task.description}")
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=5) as bar:
         task = bar.add_task("starting (the first run on a machine also compiles the sampler)", total=None)
-
-        def watch(schedule: Schedule) -> None:
-            bar.update(task, description=status.of(schedule), completed=schedule.done, total=schedule.expected_total)
-
-        yield watch
+        yield lambda line, done, total: bar.update(task, description=line, completed=done, total=total)
 
 
 @contextmanager
-def _logged() -> Iterator[Watcher]:
-    status, due = _Status(), time.monotonic() + LOG_SECONDS_APART
+def _logged() -> Iterator[Show]:
+    due = time.monotonic() + LOG_SECONDS_APART
 
-    def watch(schedule: Schedule) -> None:
+    def show(line: str, done: int, total: int | None) -> None:
         nonlocal due
-        line = status.of(schedule)
-        if schedule.finished or time.monotonic() > due:
+        if done == total or time.monotonic() > due:
             print(line, file=sys.stderr)
             due = time.monotonic() + LOG_SECONDS_APART
 
-    yield watch
+    yield show

@@ -1,0 +1,1 @@
+"""What the master, mappers and reducers share."""

@@ -1,0 +1,22 @@
+"""Compiling or loading every kernel, so that a worker is ready only when it can work at full speed."""
+
+from datot.corpus.prepare import read
+from datot.options import Options
+from datot.rpc import arrays
+from datot.training.defaults import resolve
+from datot.training.engines import ENGINES
+from datot.training.fit import fit, plan_fit
+from datot.training.share import Share
+
+
+def warm_up() -> None:
+    arrays.warm_up()
+    rows = [{"authors": ["a", "b"][: 1 + day % 2], "time": day, "text": "x y z"} for day in range(1, 9)]
+    corpus = read(rows, tokenizer="whitespace")
+    for name, kind in ENGINES.items():
+        fit(corpus, engine=name, topics=2, sweeps=2, threads=2, progress=False)
+        engine = plan_fit(corpus, resolve(Options(engine=name), corpus)).engine()
+        share = Share(engine, corpus, [0], threads=1)
+        share.load(None)
+        globals = engine.start(engine.tally(share.local), None)
+        kind.replica_of(engine).gather(engine.map(share.local, globals, 1, 0, 0), 0)

@@ -1,0 +1,1 @@
+"""The Mapper service: it reads the data, and samples its shards."""

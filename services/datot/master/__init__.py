@@ -1,0 +1,1 @@
+"""The Master service: it queues jobs, and drives the workers through each."""

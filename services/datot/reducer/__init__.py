@@ -1,0 +1,1 @@
+"""The Reducer service: it adds up the mappers' changes, and refits."""
