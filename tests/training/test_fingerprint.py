@@ -24,7 +24,7 @@ def sharded():
     """Several shards, with light, heavy and shared users, and co-authors."""
     rows = generated_rows(1200, 250, 3000, topics=10) + generated_rows(3000, 3, 3000, topics=10, seed=1)
     for number, row in enumerate(rows):
-        row["user"] = [row["user"], *([f"u{number % 13}"] if number % 9 == 0 else [])]
+        row["user"] = [row["user"], *([str(number % 13)] if number % 9 == 0 else [])]
     corpus = datot.read(rows, tokenizer="whitespace")
     assert len(corpus.shard_tokens) > 1
     return corpus

@@ -10,6 +10,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 import datot
 from datot.arrays import Array
@@ -87,22 +89,22 @@ def weibo() -> Split:
     return every_nth(rows_of("weibo/posts.jsonl.gz"), 10)
 
 
+def generated_table(documents: int, length: int, words: int, topics: int = 100, seed: int = 0) -> pa.Table:
+    """Zipf-distributed words, each in one topic. A document draws on four topics, and a fifth of it on any."""
+    random, shape = np.random.default_rng(seed), (documents, length)
+    favoured = random.integers(topics, size=(documents, 4), dtype=np.int32)
+    topic = np.take_along_axis(favoured, random.integers(4, size=shape, dtype=np.int8), axis=1)
+    topic = np.where(random.random(shape) < 0.2, random.integers(topics, size=shape, dtype=np.int32), topic)
+    zipf = np.cumsum(1 / np.arange(1, words // topics + 1))
+    word = np.searchsorted(zipf, random.random(shape) * zipf[-1]) * topics + topic
+    tokens = pa.array([f"w{i}" for i in range(words)]).take(word.ravel())
+    text = pc.binary_join(pa.ListArray.from_arrays(np.arange(documents + 1) * length, tokens), " ")
+    users = pa.array(random.integers(documents // 4 + 1, size=documents)).cast(pa.string())
+    return pa.table({"user": users, "time": np.arange(documents) * 100 // documents, "text": text})
+
+
 def generated_rows(documents: int, length: int, words: int, topics: int = 100, seed: int = 0) -> list[Row]:
-    """Zipf-distributed words, each favoured by one topic, in documents that mix a few topics."""
-    random = np.random.default_rng(seed)
-    names = np.array([f"w{i}" for i in range(words)], object)
-    ranks = words // topics
-    zipf = np.cumsum(1 / np.arange(1, ranks + 1))
-    rows = []
-    for number in range(documents):
-        topic = random.choice(topics, length, p=random.dirichlet(np.full(topics, 0.05)))
-        topic = np.where(random.random(length) < 0.2, random.integers(topics, size=length), topic)
-        rank = np.searchsorted(zipf, random.random(length) * zipf[-1])
-        text = " ".join(names[rank * topics + topic])
-        rows.append(
-            {"user": f"u{random.integers(documents // 4 + 1)}", "time": number * 100 // documents, "text": text}
-        )
-    return rows
+    return generated_table(documents, length, words, topics, seed).to_pylist()
 
 
 @cache
