@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS ?= sampler command reading queries serving variational logs updating distributed
 
-.PHONY: demo test test-slow test-soak lint bench protos lock
+.PHONY: demo test test-slow test-soak test-cluster lint bench protos lock
 
 demo: .venv/demo
 	$(BIN)/datot demo
@@ -15,6 +15,11 @@ test-slow: .venv/dev
 
 test-soak: .venv/dev
 	$(BIN)/pytest -m soak
+
+# On the cluster that KUBECONFIG names, which must be able to get IMAGE: docs/kubernetes.md.
+test-cluster: .venv/dev
+	@test -n "$$KUBECONFIG" -a -n "$(IMAGE)" || { echo "usage: KUBECONFIG=FILE make test-cluster IMAGE=NAME:TAG" >&2; exit 2; }
+	DATOT_IMAGE=$(IMAGE) $(BIN)/pytest -m cluster --durations 10 tests/cluster
 
 lint: .venv/dev
 	$(BIN)/ruff check .
