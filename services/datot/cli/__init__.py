@@ -19,6 +19,7 @@ COMMANDS = {
     "forget": ("datot.cli.forget", "take users out of a model, and delete its older versions"),
     "rollback": ("datot.cli.rollback", "return to a model's previous version"),
     "info": ("datot.cli.info", "what a model was trained on, and how"),
+    "evaluate": ("datot.cli.evaluate", "score a model on documents that it has not seen"),
     "topics": ("datot.cli.questions:topics", "the topics, with their words, people and timelines"),
     "interests": ("datot.cli.questions:interests", "a user's topics, overall or at a time"),
     "timeline": ("datot.cli.questions:timeline", "a user's topics, period by period"),

@@ -4,9 +4,10 @@ import argparse
 import sys
 from typing import Any
 
-from datot.cli.render import add_json_flag, show
+from datot.cli.render import add_json_flag, notify, show
 from datot.errors import InputError
 from datot.model.model import load
+from datot.model.questions import USUAL_AUDIENCE
 
 Argument = tuple[str, dict[str, Any]]
 
@@ -37,9 +38,11 @@ class Question:
         add_json_flag(parser)
 
     def run(self, args: argparse.Namespace) -> None:
-        given = {name: value for name, value in vars(args).items() if value is not None}
-        model, as_json = load(given.pop("model")), given.pop("json")
-        show(getattr(model, self._method)(**given), as_json)
+        show(self.answer(args), args.json)
+
+    def answer(self, args: argparse.Namespace) -> Any:
+        given = {name: value for name, value in vars(args).items() if value is not None and name != "json"}
+        return getattr(load(given.pop("model")), self._method)(**given)
 
 
 class _Inference(Question):
@@ -47,6 +50,14 @@ class _Inference(Question):
         if args.text is None and not args.url and not args.user:
             raise InputError("infer needs --text or --url")
         super().run(args)
+
+
+class _Audience(Question):
+    def run(self, args: argparse.Namespace) -> None:
+        reply = self.answer(args)
+        show(reply, args.json)
+        if args.limit is None and len(reply.users) == USUAL_AUDIENCE:
+            notify(f"These are the first {USUAL_AUDIENCE}; --limit 0 lists everyone.")
 
 
 def text(given: str) -> str:
@@ -89,9 +100,9 @@ infer = _Inference(
     argument("--user", "USER", "add them to this known user's activity"),
     _limit("topics"),
 )
-audience = Question(
+audience = _Audience(
     "audience",
     argument("topics", "TOPIC", "the topics, whose weights are added up", nargs="+", type=count),
     argument("--min-tokens", "N", "leave out users with less evidence (default: 5)", type=float),
-    _limit("users, or 0 for all", 100),
+    _limit("users, or 0 for all", USUAL_AUDIENCE),
 )

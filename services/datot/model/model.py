@@ -1,10 +1,11 @@
 """A trained model: its tables, its answers, and saving and loading it."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from google.protobuf.message import Message
@@ -17,6 +18,9 @@ from datot.model.questions import Questions
 from datot.model.stored import PARTS, Stored
 from datot.model.versions import Manifest, add_version, current_version, read_state, require_current
 from datot.store import Location, Store
+
+if TYPE_CHECKING:
+    from datot.model.evaluation.results import Comparison, Evaluation
 
 LONGEST_NAME = 100
 
@@ -32,6 +36,7 @@ class Model(Questions):
 
     def __init__(self, location: Store, version: int) -> None:
         self.stored = Stored(location, version)
+        self.held_out: Comparison | None = None  # From `fit`, if it held documents out. It is not saved.
 
     def __repr__(self) -> str:
         manifest = self.stored.manifest
@@ -54,12 +59,12 @@ class Model(Questions):
 
     @property
     def vocabulary(self) -> Sequence[str]:
-        return self.stored.vocabulary
+        return _Names(self.stored.vocabulary.starts, self.stored.vocabulary.utf8)
 
     @cached_property
     def users(self) -> Sequence[str]:
         part = self.stored.users.part
-        return Strings(part["name_starts"][:], part["name_utf8"][:])
+        return _Names(part["name_starts"][:], part["name_utf8"][:])
 
     @cached_property
     def topic_words(self) -> Array:
@@ -78,6 +83,12 @@ class Model(Questions):
     def text_topics(self, texts: Iterable[str]) -> Array:
         """`infer` for each text, as texts x K."""
         return text_topics(self.stored, texts)
+
+    def evaluate(self, source: Any, **options: Any) -> "Evaluation":
+        """Score the model on a source that `datot.read` takes. The reading options default to the model's own."""
+        from datot.model.evaluation.sources import evaluate
+
+        return evaluate(self, source, options)
 
     def ask(self, method: str, request: Message) -> Any:
         return answers.answer(self.stored, method, request)
@@ -149,6 +160,16 @@ class Model(Questions):
             return self.stored.manifest | changes
 
         return Model(location, add_version(location, write))
+
+
+class _Names(Strings):
+    """Strings that compare and print as a list does."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Strings) and len(self) == len(other) and all(map(operator.eq, self, other))
+
+    def __repr__(self) -> str:
+        return repr(self[:20]) if len(self) <= 20 else f"{repr(self[:20])[:-1]}, … {len(self):,} in all]"
 
 
 def _unpickled(manifest: Manifest, files: dict[str, bytes]) -> Model:

@@ -67,8 +67,5 @@ def fading(age: float, half_life: float) -> float:
 
 
 def _bounds(period: np.datetime64) -> Array:
-    return (
-        (period + np.arange(2).astype(f"timedelta64[{np.datetime_data(period.dtype)[0]}]"))
-        .astype("M8[s]")
-        .astype(float)
-    )
+    """The start of a year, month or day, and of the next, in seconds."""
+    return (period.astype(np.int64) + np.arange(2)).astype(period.dtype).astype("datetime64[s]").astype(np.float64)

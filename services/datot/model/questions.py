@@ -15,6 +15,7 @@ from datot.v1 import query_pb2 as pb
 Time = str | int | float | date | None
 EventLike = str | Mapping[str, Any] | pb.Event
 M = TypeVar("M", bound=Message)
+USUAL_AUDIENCE = 100
 
 make_readable()
 
@@ -112,7 +113,7 @@ class Questions(ABC):
         return self._call(pb.BatchInferResponse, requests=each)
 
     def audience(
-        self, topics: int | Iterable[int], *, min_tokens: float | None = None, limit: int = 100
+        self, topics: int | Iterable[int], *, min_tokens: float | None = None, limit: int = USUAL_AUDIENCE
     ) -> pb.AudienceResponse:
         """The users most interested in some topics. Here, a limit of 0 means everyone."""
         result = pb.AudienceResponse()
@@ -125,7 +126,8 @@ class Questions(ABC):
     ) -> Iterator[pb.AudienceResponse]:
         """`audience` a part at a time, for audiences too large to hold."""
         request = _message(pb.AudienceRequest, topics=_several(topics), min_tokens=min_tokens, limit=limit)
-        return iter(self.ask("Audience", request))
+        replies: Iterator[pb.AudienceResponse] = self.ask("Audience", request)
+        return replies
 
     def _call(self, response: type[M], **fields: Any) -> M:
         method = response.__name__.removesuffix("Response")

@@ -17,7 +17,7 @@ def best(scores: Array, count: int) -> Array:
 def ranges(starts: Array, ends: Array) -> Array:
     """The numbers of each range in turn."""
     offsets = starts_of(ends - starts)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)
+    return np.asarray(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts))
 
 
 def owners(starts: Array) -> Array:
@@ -33,7 +33,7 @@ def run_starts(ascending: Array) -> Array:
 def places(groups: Array) -> Array:
     """Each entry's place, from 0, in its run of equal values."""
     starts = run_starts(groups)
-    return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
+    return np.asarray(np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups))))
 
 
 def sums_by_key(keys: Array, values: Array) -> tuple[Array, Array]:

@@ -79,7 +79,7 @@ class Grid:
 
 def _varints(numbers: Array) -> tuple[Array, Array]:
     """Protobuf's varints: seven bits a byte, lowest first, with the top bit set on all but the last."""
-    lengths = np.ones(len(numbers), np.int8)
+    lengths = np.ones(len(numbers), np.int64)
     for bits in range(7, int(numbers.max(initial=0)).bit_length(), 7):
         lengths += numbers >= 1 << bits
     offsets = starts_of(lengths)

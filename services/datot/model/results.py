@@ -31,7 +31,8 @@ def to_dict(message: Any) -> dict[str, Any]:
 
 
 def tables_of(reply: Any) -> list[Table]:
-    return list(_VIEWS[type(reply)](reply))
+    view = _VIEWS.get(type(reply))
+    return list(view(reply) if view else reply.tables())
 
 
 def as_text(reply: Any, width: int | None = None, styled: bool = False) -> str:

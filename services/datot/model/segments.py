@@ -85,7 +85,7 @@ def user_rows(names: Strings, keys: Array, counts: Array, grid: Grid) -> tuple[A
         "tokens": np.bincount(rows, totals, users).astype(np.float32),
         "norms": np.sqrt(np.bincount(rows, totals * totals, users)).astype(np.float32),
     }
-    postings = {
+    postings: Arrays = {
         "lengths": np.bincount(topics[listed], minlength=grid.topics),
         "users": rows[listed].astype(np.uint32),
         "counts": totals[listed].astype(np.float32),

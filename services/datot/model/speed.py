@@ -27,11 +27,19 @@ def compiled(model: Stored, seconds: float) -> "Compiled | None":
     return kernels
 
 
+def user_counts(model: Stored, users: Array, slice_weights: Array | None = None) -> Array:
+    """`Users.counts`, by the kernel if it is loaded."""
+    fast: Compiled | None = model.compiled
+    if fast is None:
+        return model.users.counts(users, slice_weights)
+    return fast.user_counts(users, np.ones(model.users.grid.slices) if slice_weights is None else slice_weights)
+
+
 class Compiled:
     def __init__(self, model: Stored) -> None:
         from datot.model.kernels import infer, interests, nearest, wire
 
-        self._interests, self._nearest = interests.interests, nearest.nearest
+        self._interests, self._user_counts, self._nearest = interests.interests, interests.user_counts, nearest.nearest
         self._inferences, self._job_counts, part = infer.inferences, infer.job_counts, model.parts["users"]
         part.verify()  # The kernels read memory directly.
         model.tables.verify()
@@ -58,12 +66,15 @@ class Compiled:
         reply = self._interests(self._table, self._labels, b"".join(names), keys, slice_weights, common, settings)
         return reply.tobytes()
 
+    def user_counts(self, users: Array, slice_weights: Array) -> Array:
+        return self._user_counts(self._table, users.astype(np.int64), slice_weights, len(self._prior))
+
     def inferences(self, jobs: list[Any], nested: bool) -> bytes:
         settings = self._version, self._longest, nested
         reply = self._inferences(self._topics, self._prior, self._labels, np.array(jobs, np.float64), settings)
         return reply.tobytes()
 
-    def counts(self, job: list[Any]) -> Array:
+    def job_counts(self, job: list[Any]) -> Array:
         return self._job_counts(self._topics, self._prior, np.array(job, np.float64))
 
     def nearest(self, topics: Array, query: Array, factors: Array, most: int) -> tuple[Array, Array]:

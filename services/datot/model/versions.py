@@ -130,6 +130,8 @@ def seal_state(version: Store) -> Manifest:
 def read_state(version: Store, manifest: Manifest, receive: Callable[[str, memoryview], None] | None = None) -> bool:
     """Check each file of the state, and pass it on. False if the model was shared without its state."""
     if not version.names(STATE):
+        if MANIFEST not in version.names():
+            raise InputError(f"{version} has been deleted since it was loaded, and its state with it: load it again")
         return False
 
     def checked(key: str, checksum: int) -> memoryview:

@@ -48,7 +48,9 @@ def warm_up(model: Stored) -> None:
     fast = compiled(model, SECONDS_BEFORE_COMPILING)
     assert fast
     infer.infer(model, pb.InferRequest(text=" ".join(model.vocabulary[:3])))
+    infer.text_topics(model, [""])
     if len(model.users):
         interests.batch_interests(model, pb.BatchInterestsRequest())
+        fast.user_counts(np.zeros(0), np.zeros(0))
     if not model.users.is_small:
         fast.nearest(np.zeros(0, np.int64), np.zeros(0, np.float32), model.closeness_factors, 1)

@@ -100,7 +100,7 @@ def text_topics(model: Stored, texts: Iterable[str]) -> Array:
         seen = Observation({})
         seen.add(model, tokens_of(model, text))
         fast = _compiled_for(model, seen)
-        counts = fast.counts(seen.job()) if fast else seen.counts(model)
+        counts = fast.job_counts(seen.job()) if fast else seen.counts(model)
         rows.append(mixed(counts, seen.weight, model.population, model.alpha_sum))
     return np.array(rows).reshape(-1, model.topics)
 

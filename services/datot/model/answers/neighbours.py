@@ -6,7 +6,7 @@ from datot.arrays import Array
 from datot.model.answers.infer import check_size, observe
 from datot.model.answers.pages import Page
 from datot.model.ranking import best
-from datot.model.speed import compiled
+from datot.model.speed import compiled, user_counts
 from datot.model.stored import Stored
 from datot.v1 import query_pb2 as pb
 
@@ -22,7 +22,7 @@ LIKELY_PERIODS = 5
 
 def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
     user, page, table = model.require_user(request.user), Page(model, request), model.users
-    query = table.counts(np.array([user]))[0]
+    query = user_counts(model, np.array([user]))[0]
     query = query / (np.sqrt(np.square(query).sum()) or 1) * model.visible
     if table.is_small:
         rows, topics, counts = table.totals
@@ -32,7 +32,7 @@ def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
     else:
         users, scores = _candidates(model, query)
         # The search only ever underestimates, so the rest of the list stays behind these.
-        exact = (table.counts(users[:RESCORED]) * query).sum(axis=1) * model.closeness_factors[users[:RESCORED]]
+        exact = (user_counts(model, users[:RESCORED]) * query).sum(axis=1) * model.closeness_factors[users[:RESCORED]]
         order = np.lexsort((users[:RESCORED], -exact))
         users[:RESCORED], scores[:RESCORED] = users[order], exact[order]
     others = np.flatnonzero((users != user) & (scores > 0))[:LONGEST_LIST]
@@ -42,12 +42,26 @@ def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
     users, scores = users[page.of(others)], scores[page.of(others)]
     reply.users.extend(as_ranked(model, users, np.minimum(scores, 1)))
     for ranked, parts in zip(
-        reply.users, table.counts(users) * query * model.closeness_factors[users, None], strict=True
+        reply.users, user_counts(model, users) * query * model.closeness_factors[users, None], strict=True
     ):
         for topic in best(parts, SHARED_TOPICS).tolist():
             if parts[topic] >= parts.max() / 20:
                 ranked.shared.add(topic=topic, label=model.labels[topic], score=parts[topic])
     return reply
+
+
+class Evidence:
+    """What a text's distinct words, and how often it has them, say of who wrote it and when."""
+
+    def __init__(self, model: Stored, words: Array, repeats: Array) -> None:
+        compared = best(repeats, MOST_COMPARED_WORDS)
+        self._model, self._likelihoods = model, model.word_probabilities(words[compared]).T
+        self.repeats = repeats[compared] * min(1, np.sqrt(INDEPENDENT_TOKENS / repeats[compared].sum()))
+
+    def log_posteriors(self, counts: Array) -> Array:
+        """Of each row having written the text. The prior is in proportion to its tokens."""
+        priors = np.log(np.maximum(counts.sum(axis=1), 1e-300))
+        return np.asarray(np.log(self._model.profiles(counts) @ self._likelihoods) @ self.repeats + priors)
 
 
 def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeResponse:
@@ -56,28 +70,19 @@ def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeRespon
     reply = pb.AttributeResponse(model_version=model.number, tokens=seen.tokens, known_tokens=seen.known)
     if not seen.known:
         return reply
-    words, repeats = np.array(list(seen.words)), np.array(list(seen.words.values()))
-    compared = best(repeats, MOST_COMPARED_WORDS)
-    likelihoods = model.word_probabilities(words[compared]).T
-    repeats = repeats[compared] * min(1, np.sqrt(INDEPENDENT_TOKENS / repeats[compared].sum()))
-
-    def log_posteriors(counts: Array) -> Array:
-        """Of each row having written the text. The prior is in proportion to its tokens."""
-        priors = np.log(np.maximum(counts.sum(axis=1), 1e-300))
-        return np.asarray(np.log(model.profiles(counts) @ likelihoods) @ repeats + priors)
-
+    evidence = Evidence(model, np.array(list(seen.words)), np.array(list(seen.words.values())))
     if len(table := model.users):
         users = np.arange(len(table))
         if not table.is_small:
             counts = seen.counts(model)
             users = np.sort(_candidates(model, counts / np.sqrt(np.square(counts).sum()))[0])
-        pieces = [log_posteriors(table.counts(some)) for some in table.batches(users, len(compared))]
+        pieces = [log_posteriors(user_counts(model, some)) for some in table.batches(users, len(compared))]
         logs = np.concatenate([[], *pieces])
         order = best(logs, LONGEST_LIST)
         reply.users.extend(as_ranked(model, users[page.of(order)], _normalised(logs)[page.of(order)]))
         reply.next_page_token = page.next_token(len(order))
     if axis := model.axis:
-        chances = _normalised(log_posteriors(model.slice_counts[:-1]))
+        chances = _normalised(evidence.log_posteriors(model.slice_counts[:-1]))
         for period in best(chances, LIKELY_PERIODS).tolist():
             if model.slice_counts[period].any():
                 reply.periods.add(period=axis.labels[period], probability=chances[period])

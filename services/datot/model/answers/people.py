@@ -11,7 +11,8 @@ from datot.model.answers.pages import Page
 from datot.model.answers.topics import as_leaders, leaders
 from datot.model.periods import slices_within
 from datot.model.profiles import profile_weights
-from datot.model.ranking import best, run_starts, sums_by_key
+from datot.model.ranking import best, run_starts
+from datot.model.speed import user_counts
 from datot.model.stored import Stored
 from datot.model.users import LEAST_LISTED
 from datot.v1 import query_pb2 as pb
@@ -21,6 +22,7 @@ TAIL = 0.16  # Rogers's innovators with his early adopters, and his laggards.
 REMEMBERED_TOPICS = 8
 LEAST_TOKENS = 5.0
 USERS_IN_A_MESSAGE = 500
+TOKEN_LADDER = 2 ** (np.arange(160) / 4)
 
 
 def influencers(model: Stored, request: pb.InfluencersRequest) -> pb.InfluencersResponse:
@@ -43,12 +45,11 @@ def influencers(model: Stored, request: pb.InfluencersRequest) -> pb.Influencers
 def _leaders_within(model: Stored, topic: int, slices: range, count: int) -> tuple[Array, Array]:
     """Read the overall leaders in turn, until no one further down has enough tokens to matter."""
     within, depth = np.zeros(0), max(4 * count, 250)
+    counted = np.isin(np.arange(model.users.grid.slices), slices).astype(np.float64)
     while True:
         users, overall = leaders(model, topic, depth)
         for some in model.users.batches(users[len(within) :]):
-            cells = model.users.cells(some)
-            counted = (cells.topics == topic) & (cells.slices >= slices.start) & (cells.slices < slices.stop)
-            within = np.append(within, np.bincount(cells.rows[counted], cells.counts[counted], len(some)))
+            within = np.append(within, user_counts(model, some, counted)[:, topic])
         order = best(within, count)
         if len(users) < depth or within[order[-1]] >= overall[-1]:
             order = order[within[order] >= LEAST_LISTED]
@@ -144,14 +145,30 @@ def _most_interested(model: Stored, topics: list[int], least: float, count: int)
             return found
         return ranked(*table.of_topic(topics[0]))
 
-    # A user's tokens in a topic that does not list them are few but unknown, so the contenders' records are read.
     lists = [table.of_topic(topic) for topic in topics]
-    users, counts = sums_by_key(*(np.concatenate(column) for column in zip(*lists, strict=True)))
-    _, at_least = ranked(users, counts)
-    if len(at_least) == count:
-        at_most = profile_weights(
-            counts + LEAST_LISTED * (len(topics) - 1), table.tokens(users), usual, model.smoothing
-        )
-        users = users[at_most >= at_least[-1]]
-    exact = [table.counts(some)[:, topics].sum(axis=1) for some in table.batches(users)]
+
+    def bar_among(users: Array) -> tuple[float, Array]:
+        """A score that `count` of these users certainly reach, and their tokens in the lists."""
+        counts = np.zeros(len(users))
+        for listed, amounts in (each for each in lists if len(each[0])):
+            entries = np.minimum(np.searchsorted(listed, users), len(listed) - 1)
+            counts += amounts[entries] * (listed[entries] == users)
+        _, scores = ranked(users, counts)
+        return scores[-1] if len(scores) == count else 0.0, counts
+
+    # Each topic's head sets a bar. To reach it takes some number of tokens, of which one topic has its share.
+    heads = [(table.head("weight", topic) or each)[0] for topic, each in zip(topics, lists, strict=True)]
+    bar, _ = bar_among(_union(heads))
+    needed = TOKEN_LADDER[profile_weights(TOKEN_LADDER, TOKEN_LADDER, usual, model.smoothing) < bar].max(initial=0)
+    users = _union([listed[amounts >= float(needed) / len(topics)] for listed, amounts in lists])
+    # A user's tokens in a topic that does not list them are few but unknown, so the contenders' records are read.
+    bar, counts = bar_among(users)
+    at_most = profile_weights(counts + LEAST_LISTED * (len(topics) - 1), table.tokens(users), usual, model.smoothing)
+    users = users[at_most >= bar]
+    exact = [user_counts(model, some)[:, topics].sum(axis=1) for some in table.batches(users)]
     return ranked(users, np.concatenate([[], *exact]))
+
+
+def _union(lists: list[Array]) -> Array:
+    users = np.sort(np.concatenate(lists))
+    return np.asarray(users[run_starts(users)])

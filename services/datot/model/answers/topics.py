@@ -36,7 +36,9 @@ def info(model: Stored, _: pb.InfoRequest) -> pb.InfoResponse:
 
 
 def topics(model: Stored, request: pb.TopicsRequest) -> pb.TopicsResponse:
-    chosen = [model.require_topic(topic) for topic in request.topics] or np.flatnonzero(model.visible).tolist()
+    chosen = [model.require_topic(topic) for topic in dict.fromkeys(request.topics)] or np.flatnonzero(
+        model.visible
+    ).tolist()
     words, users = within("words", request.words, 10, TOP_WORDS), within("users", request.users, 5, MOST_LEADERS)
     page = Page(model, request, default=100)
     reply = pb.TopicsResponse(model_version=model.number, next_page_token=page.next_token(len(chosen)))

@@ -39,7 +39,8 @@ def _find(table: Any, names: bytes, start: int, end: int, name_hash: int) -> int
 @checked
 def _add_record(record: Array, slice_weights: Array, counts: Array) -> tuple[float, int]:
     """Add a user's weighted tokens to counts[K], and return their sum and the documents behind them."""
-    tokens, documents, period, topic, number, shift, is_count = 0.0, 0, 0, 0, 0, 0, False
+    tokens, documents, period, topic, shift, is_count = 0.0, 0, 0, 0, 0, False
+    number: Any = 0
     for byte in record:
         number |= np.int64(byte & 127) << shift
         if byte > 127:
@@ -97,3 +98,12 @@ def interests(
         if nested:
             close_nested(out, start, at)
     return out[:at]
+
+
+@checked
+def user_counts(table: Any, users: Array, slice_weights: Array, topics: int) -> Array:
+    """Weighted tokens as [users, K]: `Users.counts`."""
+    record_starts, records, counts = table[4], table[5], np.zeros((len(users), topics))
+    for row, user in enumerate(users):
+        _add_record(records[record_starts[user] : record_starts[user + 1]], slice_weights, counts[row])
+    return counts

@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from datot.cli import COMMANDS, main
+from tests import story
+
+
+def command(*arguments, python=()):
+    return [sys.executable, *python, "-m", "datot", arguments[0], str(story.trained().stored.location), *arguments[1:]]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([name, "--help"])
+    assert f"usage: datot {name}" in capsys.readouterr().out
+
+
+def test_no_command_lists_them(capsys):
+    assert main([]) == 2 and "interests" in capsys.readouterr().err
+    assert main(["--version"]) == 0 and capsys.readouterr().out.startswith("datot 0.")
+
+
+def test_ctrl_c_is_quiet(monkeypatch, capsys):
+    def interrupt(path):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("datot.cli.questions.load", interrupt)
+    assert main(["topics", "model"]) == 130 and capsys.readouterr().err == "datot: interrupted\n"
+
+
+def test_a_closed_pipe_is_quiet():
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = subprocess.run(command("topics"), stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_an_ascii_terminal_gets_an_answer():
+    result = subprocess.run(command("topics"), capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert result.returncode == 0 and b"Topic 3" in result.stdout
+
+
+@pytest.mark.parametrize("question", [["interests", "chef", "--at", "June 2005"], ["infer", "--text", "soup"]])
+def test_a_one_off_question_imports_nothing_slow(question):
+    result = subprocess.run(command(*question, python=["-X", "importtime"]), capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
+    assert "numpy" in imported and not imported & {"numba", "pyarrow", "grpc", "rich", "scipy", "pandas"}
