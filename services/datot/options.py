@@ -9,6 +9,7 @@ from typing import Any
 from datot.errors import InputError
 
 MAX_TOPICS = 10_000
+HELD_OUT_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Option:
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float] = (-math.inf, math.inf)
     metavar: str | None = None
+    bare: Any = None  # what the flag means with no value
 
     def checked(self, name: str, value: Any) -> Any:
         if isinstance(value, str) and (self.kind is str or value in self.choices):
@@ -142,6 +144,31 @@ class UpdateOptions(SourceOptions):
             length = f"{window.total_seconds()}s" if isinstance(window, timedelta) else str(window)
             object.__setattr__(self, "window", length)
         super().__post_init__()
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoldoutOptions(Checked):
+    """Which documents `datot.fit` keeps back to evaluate on."""
+
+    holdout: float | str | None = option(
+        "leave this share of the documents out of the model, and evaluate on them (with no number: 0.1)",
+        float,
+        choices=("random", "time"),
+        bounds=(1e-6, 0.9),
+        metavar="SHARE|random|time",
+        bare=HELD_OUT_SHARE,
+    )
+    holdout_by: str | None = option(
+        "random (the default), or time for the latest documents", choices=("random", "time")
+    )
+
+    def __post_init__(self) -> None:
+        holdout: Any = self.holdout
+        if isinstance(holdout, bool):
+            object.__setattr__(self, "holdout", HELD_OUT_SHARE if holdout else None)
+        super().__post_init__()
+        if isinstance(self.holdout, str) and self.holdout_by not in (None, self.holdout):
+            raise InputError(f"holdout is {self.holdout} and holdout_by is {self.holdout_by}: give one of them")
 
 
 @dataclass(frozen=True, kw_only=True)

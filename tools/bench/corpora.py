@@ -1,4 +1,4 @@
-"""The benchmarks' corpora, each with held-out documents in its own vocabulary, so that every tool gets the same tokens."""
+"""The benchmarks' corpora, each with held-out documents in its vocabulary, so that all tools get the same tokens."""
 
 import csv
 import gzip

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datot.arrays import Array
+from datot.arrays import Array, starts_of
 from tools.bench.corpora import Split
 from tools.bench.harness import timed
 
@@ -60,3 +60,43 @@ def gensim_author_topic(
     )
     seconds, _ = timed(lambda: model.update(bags, dict(written), dict(enumerate(split.authors))))
     return Trained(seconds, model.get_topics())
+
+
+def word_counts(split: Split) -> Any:
+    """The training documents as a sparse matrix."""
+    from scipy.sparse import csr_matrix
+
+    words, starts = np.concatenate(split.documents), starts_of(np.array([len(words) for words in split.documents]))
+    counts = csr_matrix((np.ones(len(words)), words, starts))
+    counts.sum_duplicates()
+    return counts
+
+
+def scikit_learn_lda(
+    split: Split, topics: int, passes: int, priors: tuple[float, float] | None, seed: int = 0, cores: int = 1
+) -> Trained:
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    counts, (alpha, beta) = word_counts(split), priors or (None, None)
+    peer = LatentDirichletAllocation(
+        topics, doc_topic_prior=alpha, topic_word_prior=beta, max_iter=passes, n_jobs=cores, random_state=seed
+    )
+    seconds, _ = timed(lambda: peer.fit(counts))
+    return Trained(seconds, peer.components_ / peer.components_.sum(axis=1, keepdims=True))
+
+
+def gensim_lda(
+    split: Split, topics: int, passes: int, priors: tuple[float, float] | None, seed: int = 0, cores: int = 1
+) -> Trained:
+    """LdaModel on one core, and LdaMulticore on more."""
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel, LdaMulticore
+
+    counts = word_counts(split)
+    bags, names = list(Sparse2Corpus(counts, documents_columns=False)), {i: str(i) for i in range(counts.shape[1])}
+    settings: dict[str, Any] = {"passes": passes, "eval_every": None, "random_state": seed}
+    settings |= dict(zip(("alpha", "eta"), priors or (), strict=False))
+    if cores > 1:  # Each worker needs a chunk, or a small corpus would run on one core.
+        settings |= {"workers": cores, "chunksize": min(2000, -(-len(bags) // cores))}
+    seconds, peer = timed(lambda: (LdaMulticore if cores > 1 else LdaModel)(bags, topics, names, **settings))
+    return Trained(seconds, peer.get_topics())

@@ -1,4 +1,4 @@
-"""From a file to a corpus, on one thread, against what people write today.
+"""From files to a corpus, against what people write today, and from raw logs to a model. All on one thread.
 
 DATOT_BENCH_SCALE (default 1) shrinks the generated inputs for a trial run.
 """
@@ -7,6 +7,8 @@ import gzip
 import json
 import os
 import re
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import datot
-from tools.bench.generated_logs import write_logs
+from tools.bench.generated_logs import Site, write_logs
 from tools.bench.harness import Figure, data, main, timed
 
 SCALE = float(os.environ.get("DATOT_BENCH_SCALE", "1"))
@@ -83,6 +85,38 @@ def logs() -> Iterator[Figure]:
     yield Figure("Log to corpus against a loop on apachelogs and urllib", theirs / ours, "×", detail, at_least=10)
 
 
+def train_on_logs(size: float) -> tuple[float, float, str]:
+    """Processor seconds and peak resident gigabytes of `datot train`, and how well it found the planted topics."""
+    site = Site.for_size(size)
+    with tempfile.TemporaryDirectory() as folder:
+        paths, out = write_logs(Path(folder), size, site), Path(folder, "model")
+        command = [sys.executable, "-m", "datot", "train", *paths, "--out", out, "--topics", "100", "--threads", "1"]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit("datot train failed")
+        model = datot.load(out)
+        numbers = {word: number for number, word in enumerate(site.vocabulary)}
+        homes = np.array([numbers[word] % site.topics for word in model.vocabulary])
+        masses = np.array([np.bincount(homes, row, site.topics) for row in model.topic_words])
+    found = np.count_nonzero(masses.max(axis=0) > 0.5)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return usage.ru_utime + usage.ru_stime, peak, f"{found} of {site.topics} planted topics are over half of some topic"
+
+
+def whole_job() -> Iterator[Figure]:
+    train_on_logs(5e6)  # This compiles the kernels.
+    sizes = SCALE * 1e9, SCALE * 10e9
+    runs = list(map(train_on_logs, sizes))
+    for size, (seconds, _, quality) in zip(sizes, runs, strict=True):
+        what = f"Logs to a model of 100 topics, {size / 1e9:g} GB"
+        yield Figure(
+            what, size / 1e9 / (seconds / 3600), " GB per core-hour", f"{seconds:.0f} s; {quality}", at_least=20
+        )
+    yield Figure("Peak resident memory of the larger", runs[1][1], " GB", f"the smaller {runs[0][1]:.2f} GB", at_most=3)
+    yield Figure("Time of the larger over the smaller", runs[1][0] / runs[0][0], "×", "ten times the logs", at_most=11)
+
+
 def table(users: np.ndarray, length: int, words: int) -> pa.Table:
     """A document of `length` words, drawn evenly from `words`, for each of these users."""
     rng = np.random.default_rng(0)
@@ -110,4 +144,4 @@ def shapes() -> Iterator[Figure]:
 
 if __name__ == "__main__":
     pa.set_cpu_count(1)
-    main(texts, logs, shapes)
+    main(texts, logs, shapes, whole_job)

@@ -2,19 +2,18 @@
 
 Both servers are processes of their own, and take turns under the same callers. Those send and receive plain bytes,
 so that as little as possible of each call is the client's work. datot's server checks a token and keeps metrics.
+DATOT_BENCH_SCALE shrinks the generated model, as in tools.bench.queries.
 """
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import grpc
@@ -23,10 +22,10 @@ import numpy as np
 import datot
 from datot.model.model import Model
 from datot.v1 import query_pb2 as pb
-from tools.bench import corpora, harness
+from tools.bench import corpora, harness, queries
 from tools.bench.harness import Figure
 
-TURNS = int(os.environ.get("DATOT_BENCH_TURNS", 10))
+TURNS = 10
 TURN_SECONDS = 0.25
 CALLERS = (1, 8)
 BATCH = 1000
@@ -109,11 +108,12 @@ def figures(name: str, model: Model) -> Iterator[Figure]:
 
 
 def nips() -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as scratch:
-        yield from figures(
-            "NIPS", datot.fit(corpora.nips().corpus, topics=100, sweeps=50).save(Path(scratch) / "model")
-        )
+    yield from figures("NIPS", datot.fit(corpora.nips().corpus, topics=100, sweeps=50, progress=False))
+
+
+def generated() -> Iterator[Figure]:
+    yield from figures(f"{queries.USERS:,} users", datot.load(queries.generated(queries.USERS)))
 
 
 if __name__ == "__main__":
-    harness.main(nips)
+    harness.main(nips, generated)

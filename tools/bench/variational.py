@@ -10,18 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 
-import numpy as np
-from gensim.matutils import Sparse2Corpus
-from gensim.models import LdaMulticore
-from scipy.sparse import csr_matrix
-from sklearn.decomposition import LatentDirichletAllocation
 from threadpoolctl import threadpool_limits
 
 import datot
-from datot.arrays import Array, starts_of
 from datot.machine import available_cores
 from datot.text.tokenizer import Tokenizer
-from tools.bench import corpora
+from tools.bench import corpora, peers
 from tools.bench.corpora import Split
 from tools.bench.harness import Figure, main, timed
 
@@ -30,26 +24,7 @@ MOST_SWEEPS = 40
 CORES = available_cores()
 
 
-def _scikit_learn(counts: csr_matrix, topics: int, alpha: float, beta: float) -> tuple[float, Array]:
-    peer = LatentDirichletAllocation(
-        topics, doc_topic_prior=alpha, topic_word_prior=beta, max_iter=PASSES, n_jobs=CORES, random_state=0
-    )
-    seconds, _ = timed(lambda: peer.fit(counts))
-    return seconds, peer.components_ / peer.components_.sum(axis=1, keepdims=True)
-
-
-def _gensim(counts: csr_matrix, topics: int, alpha: float, beta: float) -> tuple[float, Array]:
-    bags, names = list(Sparse2Corpus(counts, documents_columns=False)), {i: str(i) for i in range(counts.shape[1])}
-    # Each worker needs a chunk, or a small corpus would run on one core.
-    settings = {"workers": CORES, "chunksize": min(2000, -(-len(bags) // CORES)), "eval_every": None, "random_state": 0}
-    seconds, peer = timed(lambda: LdaMulticore(bags, topics, names, passes=PASSES, alpha=alpha, eta=beta, **settings))
-    return seconds, peer.get_topics()
-
-
 def _race(name: str, split: Split, topics: int, alpha: float, beta: float) -> Iterator[Figure]:
-    words, starts = np.concatenate(split.documents), starts_of(np.array([len(words) for words in split.documents]))
-    counts = csr_matrix((np.ones(len(words)), words, starts))
-    counts.sum_duplicates()
     options = {"engine": "variational", "model": "lda", "topics": topics, "alpha": alpha, "beta": beta}
     fit = partial(datot.fit, split.corpus, threads=CORES, progress=False, **options)
 
@@ -57,9 +32,12 @@ def _race(name: str, split: Split, topics: int, alpha: float, beta: float) -> It
     def reached(sweeps: int) -> float:
         return split.perplexity(fit(sweeps=sweeps).topic_words)
 
-    for peer, train in (("scikit-learn", _scikit_learn), ("gensim LdaMulticore", _gensim)):
+    for peer, train in (
+        ("scikit-learn", peers.scikit_learn_lda),
+        ("gensim LdaMulticore" if CORES > 1 else "gensim", peers.gensim_lda),
+    ):
         with threadpool_limits(1):  # The peers' processes already fill the cores.
-            peer_seconds, topic_words = train(counts, topics, alpha, beta)
+            peer_seconds, topic_words = train(split, topics, PASSES, (alpha, beta), cores=CORES)
         target = split.perplexity(topic_words)
         sweeps = next((n for n in range(1, MOST_SWEEPS) if reached(n) <= target), MOST_SWEEPS)
         seconds, _ = timed(partial(fit, sweeps=sweeps), repeats=3)

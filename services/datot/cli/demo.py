@@ -9,7 +9,6 @@ from pathlib import Path
 from datot.cli.render import add_json_flag, notify, show
 from datot.cli.train import train
 from datot.errors import InputError
-from datot.options import Options
 
 PARAGRAPHS_A_PASSAGE = 3
 CREDIT = "The texts are from the American Presidency Project (Gerhard Peters and John T. Woolley)."
@@ -21,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    model = train(list(addresses()), args.out, {}, Options(model="atot", topics=20))
+    model = train(list(addresses()), args.out, {}, {"model": "atot", "topics": 20})
     notify(CREDIT)
     show(model.topics(), args.json)
 

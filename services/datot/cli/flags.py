@@ -24,7 +24,8 @@ def add_flags(parser: ArgumentParser, title: str, options: type, without: Contai
             metavar = option.metavar or "|".join(
                 [*([declared.name[0].upper()] if option.kind else []), *option.choices]
             )
-            group.add_argument(flag, type=partial(_parse, option), metavar=metavar, help=help)
+            bare: Any = {"nargs": "?", "const": option.bare} if option.bare else {}
+            group.add_argument(flag, type=partial(_parse, option), metavar=metavar, help=help, **bare)
 
 
 def given(args: Namespace, options: type) -> dict[str, Any]:

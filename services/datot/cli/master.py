@@ -7,6 +7,7 @@ from datot.cli.flags import add_flags, given
 from datot.cli.workers import WORKER_PREFIX, add_lifeline_flag, watch_lifeline
 from datot.errors import InputError
 from datot.master.limits import Limits
+from datot.master.scale import Scale
 from datot.rpc.credentials import Credentials
 from datot.rpc.logs import log_as_json
 from datot.rpc.settings import Settings, add_server_flags
@@ -26,6 +27,8 @@ def configure(parser: ArgumentParser) -> None:
     workers = parser.add_argument_group("workers", "a list is host:port,host:port, or @FILE, which may change")
     workers.add_argument("--mappers", metavar="LIST")
     workers.add_argument("--reducers", metavar="LIST")
+    workers.add_argument("--kubernetes", action="store_true", help="those two name Services in this pod's namespace")
+    add_flags(parser, "mapper pods, with --kubernetes", Scale)
     add_flags(parser, "limits", Limits)
     add_lifeline_flag(parser)
     add_server_flags(parser, port=50052, connection_age=0, max_streams=256)
@@ -47,4 +50,8 @@ def _fleet(args: Namespace) -> "Fleet":
 
     if not (args.mappers and args.reducers):
         raise InputError("name the workers with --mappers and --reducers")
+    if args.kubernetes:
+        from datot.master.kubernetes import in_this_namespace
+
+        return in_this_namespace(args.mappers, args.reducers, Scale(**given(args, Scale)))
     return ListedFleet(args.mappers, args.reducers)

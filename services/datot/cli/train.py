@@ -4,10 +4,15 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from datot.cli.flags import add_flags, given
-from datot.cli.render import add_json_flag, notify, show
-from datot.options import Options, ReadOptions
+from datot.cli.render import add_json_flag, notify, show, to_json
+from datot.errors import InputError
+from datot.model.results import to_dict
+from datot.options import HoldoutOptions, Options, ReadOptions
+from datot.store import Store
+from datot.training.selection import Selection
 
 if TYPE_CHECKING:
+    from datot.corpus.corpus import Corpus
     from datot.model.model import Model
 
 
@@ -17,36 +22,46 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--mappers", type=int, metavar="P", help="train in P mapper processes, each with --threads")
     add_json_flag(parser)
     add_flags(parser, "training", Options)
+    add_flags(parser, "evaluating (also: --topics 20,50,100 compares those and keeps the best)", HoldoutOptions)
     add_flags(parser, "reading", ReadOptions)
 
 
 def run(args: Namespace) -> None:
+    options = given(args, Options) | given(args, HoldoutOptions)
     if args.mappers is None:
-        model = train(args.inputs, args.out, given(args, ReadOptions), Options(**given(args, Options)))
+        model = train(args.inputs, args.out, given(args, ReadOptions), options)
+    elif Selection.of(options).evaluates:
+        raise InputError("--holdout and a list of --topics run in one process: leave out --mappers")
     else:
         from datot.cli.jobs import train_in_processes
 
-        model = train_in_processes(args.inputs, args.out, args.mappers, given(args, ReadOptions) | given(args, Options))
+        model = train_in_processes(args.inputs, args.out, args.mappers, given(args, ReadOptions) | options)
+    if model.held_out and args.json:
+        print(to_json(to_dict(model.info()) | {"held_out": model.held_out.to_dict()}))
+        return
     show(model.info(), args.json)
+    if model.held_out:
+        print()
+        show(model.held_out)
 
 
-def train(source: Any, out: str, reading: dict[str, Any], options: Options) -> "Model":
+def train(source: Any, out: str, reading: dict[str, Any], options: dict[str, Any]) -> "Model":
     """Read, fit and publish, telling the user of each choice on the way."""
     from datot.corpus.prepare import read
     from datot.model.versions import check_writable
-    from datot.store import Store
-    from datot.training.defaults import resolve
     from datot.training.fit import fit_into
     from datot.training.progress import progress_bar
 
-    store = Store(out)
+    def trained(store: Store | None, corpus: "Corpus", chosen: Options) -> "Model":
+        notify(f"Training {chosen.model} with {chosen.topics:,} topics on {corpus}.")
+        with progress_bar(True) as watch:
+            return fit_into(store, corpus, chosen, watch)
+
+    store, selection = Store(out), Selection.of(options)
     check_writable(store)  # Before the reading, which may be long.
-    corpus = read(source, threads=options.threads, **reading)
+    corpus = read(source, threads=options.get("threads"), **reading)
     for notice in corpus.notices:
         notify(notice)
-    options = resolve(options, corpus)
-    notify(f"Training {options.model} with {options.topics:,} topics on {corpus}.")
-    with progress_bar(True) as watch:
-        model = fit_into(store, corpus, options, watch)
+    model = selection.run(store, corpus, trained, notify)
     notify(f"Saved in {out}. `datot topics` shows the topics.")
     return model

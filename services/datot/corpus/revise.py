@@ -4,7 +4,7 @@ The earlier shards and the new events become rows of one kind, which are counted
 those of any corpus are. Only a few shards are in memory at a time.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
@@ -42,6 +42,7 @@ class Changes:
     events: Events | None = None
     window: str | None = None
     leaving: frozenset[str] = frozenset()  # users
+    held_out: Sequence[Array] = ()  # for each earlier shard, whether each of its documents is left out
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,14 @@ class Revision:
             window_length(changes.window, self._time_kind)  # Refuse a bad one before the reading.
         buckets = self._file_events()
         oldest, expiring = self._oldest_time(buckets)
-        if not (buckets.counts.any() or expiring or changes.leaving):
+        if not (buckets.counts.any() or expiring or changes.leaving or changes.held_out):
             return None
 
         def earlier_rows(index: int) -> tuple[pa.RecordBatch, int]:
             shard = earlier.shard(index)
             rows = rows_of_shard(earlier, index, shard, tags(index, shard))
+            if changes.held_out:
+                rows = only(rows, ~changes.held_out[index])
             return without_users(rows, changes.leaving.__contains__) if changes.leaving else (rows, 0)
 
         census = Census(earlier, buckets.words, buckets.counts, changes.options)

@@ -19,7 +19,7 @@ from datot.options import Options, ReadOptions, UpdateOptions
 from datot.rpc.connection import Connection
 from datot.rpc.credentials import Credentials
 from datot.store import Store
-from datot.training.defaults import resolve
+from datot.training.defaults import advice, resolve
 from datot.training.fit import plan_fit
 from datot.training.forget import prepare_forgetting
 from datot.training.revision import Prepared
@@ -51,8 +51,8 @@ class Preparer:
 
     def _train(self, reading: ReadOptions, options: Options) -> Outcome:
         corpus = self._read(reading)
-        options = resolve(options, corpus)
-        notices = [*corpus.notices, f"Training {options.model} with {options.topics:,} topics on {corpus}."]
+        notices, options = [*corpus.notices, *advice(options, corpus)], resolve(options, corpus)
+        notices.append(f"Training {options.model} with {options.topics:,} topics on {corpus}.")
         return Outcome(plan=plan_fit(corpus, options).to_json(), corpus=str(corpus.store), notices=notices)
 
     def _read(self, reading: ReadOptions) -> Corpus:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 # Control characters, line separators, and the marks that reverse the direction of what follows.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_NUMBER = re.compile(r"[\d,.]+[%×]?|")
+_NUMBER = re.compile(r"-?[\d,.]+[%×]?|")
 _BARS = "▁▂▃▄▅▆▇█"
 
 

@@ -6,13 +6,16 @@ are predicted.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from datot.arrays import Array, Arrays, starts_of
 from datot.corpus.corpus import Corpus
 from datot.corpus.shard import Shard
-from datot.model.profiles import profile_weights
+from datot.corpus.time_axis import TimeAxis
+from datot.inference.time_curves import time_factors
+from datot.model.profiles import mixed, prior_tokens, profile_weights
 from datot.model.ranking import owners, places, ranges, run_starts
 from datot.model.readout import TopicReadout
 from datot.model.users import Columns
@@ -23,12 +26,14 @@ COMMON_SHARE = 0.3  # Common words make up this share of all tokens, or average 
 COMMON_USES = 20
 EM_STEPS = 6
 LEAST_TARGETS = 100
-SMOOTHINGS = 2 ** np.arange(6, -4.5, -0.5)
+SMOOTHINGS = 2 ** np.arange(5, -5.5, -0.5)
 HALF_LIVES = 2.0 ** -np.arange(1, 8)  # as shares of the training window
 NEARLY_EQUAL = 0.001  # nats a token. Of choices this close, the most cautious is taken.
 # The topics themselves were fitted to these users, which makes their histories look more telling than they will be
 # of documents yet to come. docs/model.md has the measurements behind this allowance.
-CAUTION = 2.0
+CAUTION = 3.0
+MOST_DOCUMENTS_WORTH = 3.0  # The population counts as at most 3√d documents beside a user's own d.
+LEAST_TILT = 0.02
 
 
 @dataclass(frozen=True)
@@ -58,15 +63,17 @@ def sample_users(shard: Shard, times: Array, tokens: float, seed: int) -> Arrays
     document = document[np.lexsort((document, np.nan_to_num(times[document], nan=-np.inf), user))]
     later = places(user) >= np.maximum(np.bincount(user)[user] * EARLIER_SHARE, 1).astype(int)
 
-    kept = np.minimum(lengths[document], MOST_WORDS)
+    kept, own_share = np.minimum(lengths[document], MOST_WORDS), 1 / np.diff(shard.byline_starts)[document]
     row = np.repeat(np.arange(len(kept)), kept)
     positions = ranges(np.zeros_like(kept), kept) * lengths[document][row] // kept[row]
     return {
         "user_starts": starts_of(np.bincount(user[row])),
         "words": shard.words[shard.token_starts[document][row] + positions].astype(np.uint32),
-        "stands_for": (lengths[document] / kept / np.diff(shard.byline_starts)[document])[row],
+        "stands_for": (lengths[document] / kept * own_share)[row],
+        "own_share": own_share[row],
         "slices": shard.slices[document][row].astype(np.int64),
         "later": later[row],
+        "opens": positions == 0,  # a document
     }
 
 
@@ -85,25 +92,73 @@ def tune(sample: Columns, corpus: Corpus, topics: TopicReadout, totals: Array, p
     scale = (1 / (totals + len(corpus.vocabulary) * topics.beta)).astype(np.float32)
     seen, unseen = ((topics.word_counts[words[rows]] + np.float32(topics.beta)) * scale for rows in (earlier, targets))
     shares = _topics_of_tokens(seen, user[earlier], stands_for[earlier], topics.alpha)
-    firsts, baseline = run_starts(user[earlier]), unseen @ population
+    history = _History(user[earlier], slices[earlier], stands_for[earlier], shares)
+    trial = _Trial(history, user[targets], slices[targets], sample["own_share"][targets], unseen, population)
+    tilts = _tilts(corpus.time_axis, topics.psi, population)
+    document_tokens = stands_for.sum() / sample["opens"][: len(user)].sum()
+    smoothing = min(CAUTION * trial.smoothing(tilts), MOST_DOCUMENTS_WORTH * np.sqrt(document_tokens))
+    return Tuning(float(smoothing), trial.half_life(smoothing, len(tilts) - 1))
 
-    def predictions(weights: Array, fading: Array | float, smoothing: Array | float) -> Array:
-        counts = np.add.reduceat(shares * weights.astype(np.float32)[:, None], firsts)
-        own = np.einsum("ik,ik->i", counts[user[targets]], unseen) * fading
-        tokens = counts.sum(axis=1, dtype=np.float64)[user[targets]] * fading
-        return profile_weights(own, tokens, baseline, smoothing)
 
-    smoothing = CAUTION * SMOOTHINGS[_most_cautious(predictions(stands_for[earlier], 1.0, SMOOTHINGS[:, None]))]
-    periods = len(corpus.time_axis or ())
-    if periods < 4:
-        return Tuning(float(smoothing))
-    # Ages count from a user's last earlier document, and the time from there to a target fades all of them.
-    slices = np.where(slices < periods, slices, 0)
-    latest = np.maximum.reduceat(slices[earlier], firsts)
-    ages, waits = latest[user[earlier]] - slices[earlier], np.maximum(slices[targets] - latest[user[targets]], 0)
-    halves = [periods * share for share in HALF_LIVES if periods * share >= 1]
-    aged = [predictions(stands_for[earlier] * 0.5 ** (ages / h), 0.5 ** (waits / h), smoothing) for h in halves]
-    return Tuning(float(smoothing), float(HALF_LIVES[_most_cautious(np.array(aged))]))
+class _History(NamedTuple):
+    """The earlier tokens, by user."""
+
+    users: Array
+    slices: Array
+    stands_for: Array
+    shares: Array  # p(topic | token)
+
+    def by_user(self, rows: Array, weights: Array | float = 1.0) -> Array:
+        weighted = rows * (self.stands_for * weights).astype(np.float32)[:, None]
+        return np.asarray(np.add.reduceat(weighted, run_starts(self.users)))
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The later tokens, to be predicted from a history."""
+
+    history: _History
+    users: Array
+    slices: Array
+    own_share: Array  # the chance that the user wrote the token, and not a co-author
+    likelihoods: Array  # p(word | topic)
+    population: Array
+
+    def smoothing(self, tilts: Array) -> float:
+        """A change that the whole crowd makes says nothing against a history, so the prediction is told of it."""
+        counts, exposure = self.history.by_user(self.history.shares), self.history.by_user(tilts[self.history.slices])
+        tokens, then = counts.sum(axis=1, keepdims=True), tilts[self.slices]
+        fits, tilted = [], self.likelihoods * then
+        baseline = tilted @ self.population
+        for smoothing in SMOOTHINGS:
+            prior = prior_tokens(tokens, smoothing)
+            liking = mixed(counts, exposure, self.population, prior).astype(np.float32)[self.users]
+            fits.append(self._fit(np.vecdot(liking, tilted) / np.vecdot(liking, then), baseline))
+        return float(SMOOTHINGS[_most_cautious(fits)])
+
+    def half_life(self, smoothing: float, periods: int) -> float:
+        """Ages count from a user's last earlier document, and the wait from there to a target fades all of them."""
+        history, baseline, fits = self.history, self.likelihoods @ self.population, []
+        dated = np.where(history.slices < periods, history.slices, 0)
+        latest = np.maximum.reduceat(dated, run_starts(history.users))
+        ages, waits = latest[history.users] - dated, np.maximum(self.slices - latest[self.users], 0)
+        for half_life in periods * HALF_LIVES[periods * HALF_LIVES >= 1]:
+            counts, faded = history.by_user(history.shares, 0.5 ** (ages / half_life)), 0.5 ** (waits / half_life)
+            own, tokens = np.vecdot(counts[self.users], self.likelihoods), counts.sum(axis=1)[self.users]
+            fits.append(self._fit(profile_weights(own * faded, tokens * faded, baseline, smoothing), baseline))
+        return float(HALF_LIVES[_most_cautious(fits or [0.0])])
+
+    def _fit(self, by_user: Array, by_anyone: Array) -> float:
+        return float(np.log(self.own_share * by_user + (1 - self.own_share) * by_anyone).mean())
+
+
+def _tilts(axis: TimeAxis | None, psi: Array, population: Array) -> Array:
+    """How much more than usual the crowd takes up each topic in each slice, by the topics' Betas, as [T + 1, K]."""
+    tilts = np.ones((len(axis or ()) + 1, len(population)), np.float32)
+    if axis:
+        densities = time_factors(psi, axis.positions, 1.0)
+        tilts[:-1] = LEAST_TILT + (1 - LEAST_TILT) * densities / (densities @ population)[:, None]
+    return tilts
 
 
 def _common_count(corpus: Corpus, topics: int) -> int:
@@ -122,7 +177,6 @@ def _topics_of_tokens(probabilities: Array, user: Array, stands_for: Array, alph
     return np.asarray(shares)
 
 
-def _most_cautious(probabilities: Array) -> int:
-    """The first row that predicts nearly as well as the best."""
-    fits = np.log(probabilities).mean(axis=1)
-    return int(np.argmax(fits >= fits.max() - NEARLY_EQUAL))
+def _most_cautious(fits: list[float]) -> int:
+    """The first choice that predicts nearly as well as the best."""
+    return int(np.argmax(np.array(fits) >= max(fits) - NEARLY_EQUAL))

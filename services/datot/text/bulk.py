@@ -30,7 +30,7 @@ class WordSplitter:
         if urls:
             from datot.text.urls import piece_words
 
-            words_of = partial(piece_words, japanese=tokenizer.japanese)
+            words_of = partial(piece_words, tokenizer.japanese)
         self._memory = PieceMemory(words_of)
 
     @property

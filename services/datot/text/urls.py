@@ -19,14 +19,14 @@ def split_url(url: str, japanese: bool = False) -> list[str]:
     raw = url.encode(errors="replace")
     out = bytearray(len(raw) + MOST_GROWTH)
     pieces = out[: scan(raw, 0, len(raw), out, 0)].split()
-    return [word for piece in pieces for word in piece_words(piece.decode(), japanese)]
+    return [word for piece in pieces for word in piece_words(japanese, piece.decode())]
 
 
-def piece_words(piece: str, japanese: bool) -> list[str]:
+def piece_words(japanese: bool, piece: str) -> list[str]:
+    if piece.isalpha() and piece.isascii():
+        return [] if piece in _NOT_WORDS or (len(piece) > 15 and _unpronounceable(piece)) else [piece]
     if piece.startswith("/"):
         words = _host_words(piece[1:], japanese)
-    elif piece.isascii() and piece.isalpha():
-        words = [] if len(piece) > 15 and _unpronounceable(piece) else [piece]
     else:
         text = unquote(piece.replace("\\x", "%"))
         words = [] if "\ufffd" in text else split_words(text, japanese)
@@ -52,7 +52,7 @@ def _host_words(host: str, japanese: bool) -> list[str]:
             elif place == len(labels):  # The site's own name is a word however it is spelt: 9gag, 500px.
                 words += [part] * (len(part) > 1)
             elif server := _SERVER_NAME.fullmatch(part):
-                words += piece_words(server[1], japanese) * (len(server[1]) > 1)
+                words += piece_words(japanese, server[1]) * (len(server[1]) > 1)
     return words
 
 

@@ -14,6 +14,7 @@ from datot.options import Options
 from datot.training.engines import ENGINES
 
 TIME_WEIGHT = 0.1
+FEW_USERS, MANY_TOKENS_A_USER, LONG_TEXT = 200, 5_000, 20
 SETTLING = 30  # sweeps
 ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)
 LEAST_TOKENS_A_THREAD = 50_000
@@ -73,9 +74,27 @@ def pose(options: Options, corpus: Corpus) -> Problem:
     return problem
 
 
+def advice(options: Options, corpus: Corpus) -> list[str]:
+    """What the user should hear of a choice that they would not expect."""
+    if options.model or _by_user(corpus, options) or corpus.users <= 1:
+        return []
+    richer = "atot" if corpus.time_axis and options.engine == "gibbs" else "at"
+    return [
+        f"Only {corpus.users:,} users wrote all these texts, and topics learned by user would be those people and not "
+        f"subjects. So they are learned by document, and users still get profiles. --model {richer} learns by user."
+    ]
+
+
+def _by_user(corpus: Corpus, options: Options) -> bool:
+    """One user tells topics nothing. A few who own long texts would each get topics of their own."""
+    prolific = corpus.tokens >= max(MANY_TOKENS_A_USER * corpus.users, LONG_TEXT * corpus.documents)
+    owned = corpus.users <= FEW_USERS and prolific and not corpus.from_urls
+    return corpus.users > 1 and not (owned and options.author_weights == "equal")
+
+
 def _richest_model(corpus: Corpus, options: Options) -> str:
-    """One user, or one moment, tells topics nothing."""
-    by_user = corpus.users > 1
+    """One moment tells topics nothing."""
+    by_user = _by_user(corpus, options)
     timed = corpus.time_axis is not None and (len(corpus.time_axis) > 1 or bool(options.time_weight))
     return next(model for model, needs in _MODELS.items() if needs == (by_user, timed))
 
@@ -85,7 +104,7 @@ def _variational_model(corpus: Corpus, options: Options) -> str:
     if options.model in ("atot", "tot") or options.time_weight:
         asked = f"the {options.model} model" if options.model in ("atot", "tot") else "a time weight"
         raise InputError(f"{asked} needs --engine gibbs: the variational engine fits lda and at, which ignore time")
-    if options.model == "lda" or (corpus.users <= 1 and not options.model):
+    if options.model == "lda" or not (options.model or _by_user(corpus, options)):
         return "lda"
     shards = map(corpus.shard, range(len(corpus.shard_tokens) if corpus.shared_users else 0))
     if all(np.diff(shard.byline_starts).max() <= 1 for shard in shards):

@@ -1,6 +1,7 @@
 """`datot.fit`: from a corpus to a published model."""
 
 import hashlib
+import sys
 from dataclasses import fields, replace
 from importlib.metadata import version
 from typing import Any
@@ -9,7 +10,7 @@ from datot.corpus.corpus import Corpus
 from datot.errors import InputError
 from datot.model.model import Model
 from datot.model.versions import claim
-from datot.options import Options
+from datot.options import HoldoutOptions, Options
 from datot.store import Location, Store
 from datot.training.checkpoints import Checkpoints
 from datot.training.defaults import pose, resolve
@@ -17,6 +18,7 @@ from datot.training.engines import ENGINES
 from datot.training.loop import Watcher, train
 from datot.training.plan import Plan
 from datot.training.progress import progress_bar
+from datot.training.selection import Selection
 from datot.training.start import Start
 from datot.training.threads import ThreadWorkers
 
@@ -25,15 +27,24 @@ def fit(corpus: Corpus, *, out: Location | None = None, progress: bool | None = 
     """Train a model on a corpus from `datot.read`. The options are those of `datot train`, with _ for -.
 
     With `out`, the model is published there, and an interrupted call resumes when it is repeated. A progress bar is
-    shown in terminals and notebooks unless `progress` says otherwise.
+    shown in terminals and notebooks unless `progress` says otherwise. With `holdout`, or a list of `topics` to
+    compare, the figures are in the model's `held_out`.
     """
     if not isinstance(corpus, Corpus):
         raise InputError(f"fit takes the result of datot.read(...), not {type(corpus).__name__}")
-    known = [option.name for option in fields(Options)]
+    known = [option.name for option in (*fields(Options), *fields(HoldoutOptions))]
     if unknown := sorted(options.keys() - known):
         raise InputError(f"fit has no option {unknown[0]}; it has {', '.join(known)}")
-    with progress_bar(progress) as watch:
-        return fit_into(None if out is None else Store(out), corpus, Options(**options), watch)
+
+    def trained(store: Store | None, part: Corpus, chosen: Options) -> Model:
+        with progress_bar(progress) as watch:
+            return fit_into(store, part, chosen, watch)
+
+    def notify(line: str) -> None:
+        if progress is not False:
+            print(line, file=sys.stderr)
+
+    return Selection.of(options).run(None if out is None else Store(out), corpus, trained, notify)
 
 
 def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher, start: Start | None = None) -> Model:

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from datot.corpus.reading.cells import distinct, lists_of, matches, singletons, text_of
 from datot.corpus.reading.streams import text_of_file
+from datot.corpus.reading.tally import Tally
 from datot.errors import InputError
 from datot.options import SourceOptions
 from datot.text.columns import to_column
@@ -104,7 +105,7 @@ class Authors:
 
 def read_aliases(path: str) -> dict[str, str]:
     """From each spelling to the name that stands for it. The file has rows of `alias,name`, or is a JSON object."""
-    text = text_of_file(path, None)
+    text = text_of_file(path, None, Tally())
     pairs: list[tuple[str, list[str]]] = []
     try:
         if text.lstrip().startswith("{"):

@@ -134,7 +134,7 @@ def from_arrow(column: pa.Array, keep_lists: bool = False) -> pa.Array:
     if pa.types.is_dictionary(kind):
         return pc.coalesce(from_arrow(column.dictionary, keep_lists).take(column.indices), scalar(""))
     if pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp(kind.unit))  # The values are in UTC already.
+        column = column.cast(pa.timestamp("us"), safe=False)  # The values are in UTC already.
     elif pa.types.is_date64(kind):
         column = column.cast(pa.date32(), safe=False)
     elif not (kind in (pa.string(), TEXT, pa.string_view(), pa.date32()) or pa.types.is_integer(kind)):

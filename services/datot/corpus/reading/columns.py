@@ -66,7 +66,8 @@ def recognise(names: Sequence[str], options: SourceOptions) -> Columns:
             columns[role] = found
     if plain(columns.get("time", "")) == "date" and "time" in free and "time" not in given:
         columns["clock"] = free["time"]
-    is_log = "url" in columns and ("url" in given or "agent" in columns or {"status", "client"} <= columns.keys())
+    has_requests = "url" in columns and ("agent" in columns or {"status", "client"} <= columns.keys())
+    is_log = has_requests and plain(columns.get("text", "message")) == "message"  # which is the logger's own
     if "text" in given or not (is_log or "url" in given):
         if "text" not in columns and "text" not in given and "title" in columns:
             columns["text"] = columns.pop("title")

@@ -158,7 +158,7 @@ def _irregular(data: bytes, line: int, header: Header, reading: Reading, final: 
         elif len(cells) >= width and not "".join(cells[width:]).strip():
             kept.append(cells)
             lines.append(line)
-        elif "".join(cells).strip():
+        elif "".join(cells).strip() not in ("", "```"):
             reading.reject(line, f"{len(cells)} field{'s' * (len(cells) > 1)} where the header has {width}")
         else:
             reading.tally.count(EMPTY)

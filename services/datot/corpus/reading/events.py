@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from datot.arrays import Array
 from datot.corpus.reading.authors import Authors
-from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, singletons, texts_of
+from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, scalar, singletons, texts_of
 from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_DOCUMENT, TOO_LONG
 from datot.corpus.reading.requests import page_views, visitors
 from datot.corpus.reading.rows import Reading, Rows
@@ -55,9 +55,9 @@ class EventReader:
         return {option: values[0] for option, values in self.tally.settled.items() if len(values) == 1}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        return chain.from_iterable(self.parts())
+        return chain.from_iterable(self.files())
 
-    def parts(self) -> list[Iterator[pa.RecordBatch]]:
+    def files(self) -> list[Iterator[pa.RecordBatch]]:
         """Each source's batches, for any thread to read. The last to finish adds up the tallies and checks them."""
         tallies = [Tally() for _ in self.sources]
         finished = count(1)
@@ -74,8 +74,6 @@ class EventReader:
                 self.tally.check()
 
         return list(map(part, self.sources, tallies))
-
-    files = parts
 
     def read_source(self, source: Source, tally: Tally) -> Iterator[pa.RecordBatch]:
         """One source's events, which do not depend on what else this process has read. `tally` starts empty."""
@@ -95,7 +93,7 @@ class EventReader:
 
     def _events(self, rows: Rows, reading: Reading, column: TimeColumn) -> pa.RecordBatch | None:
         tally, content = reading.tally, "url" if "url" in rows.cells else "text"
-        rows = _decodable(rows, reading)
+        rows = _without_headers(_decodable(rows, reading), reading)
         rows = page_views(rows, reading) if content == "url" else _documents(rows, reading)
         times = column.parse(rows) if "time" in rows.cells and len(rows) else np.full(len(rows), np.nan)
         rows, times = rows.where(times != UNREADABLE), times[times != UNREADABLE]
@@ -138,6 +136,16 @@ def _decodable(rows: Rows, reading: Reading) -> Rows:
     for line in rows.lines[damaged].tolist():
         reading.reject(line, "it has bytes outside the file's encoding; see --encoding")
     return rows.where(~damaged)
+
+
+def _without_headers(rows: Rows, reading: Reading) -> Rows:
+    """Files that were joined end to end repeat their header."""
+    repeated = np.full(len(rows), len(rows.cells) > 1)
+    for role, column in rows.cells.items():
+        if repeated.any():
+            repeated &= to_mask(pc.equal(column, scalar(reading.columns[role])))
+    reading.tally.count("Repeated headers skipped", np.count_nonzero(repeated))
+    return rows.where(~repeated)
 
 
 def _documents(rows: Rows, reading: Reading) -> Rows:

@@ -42,11 +42,8 @@ def read_file(path: str, reading: Reading) -> Iterator[Rows]:
         if start == b"PAR1" or start in _WORKBOOKS:
             yield from (read_parquet if start == b"PAR1" else read_workbook)(path, reading)
             return
-        chunks = with_line_feeds(as_utf8(decompressed(file, reading.name), reading.options.encoding))
-        try:
-            yield from _read_text(_watched(chunks, reading), reading)
-        except UnicodeError as error:
-            raise InputError(f"{reading.name} is not in the encoding given: {error}") from None
+        chunks = with_line_feeds(as_utf8(decompressed(file, reading.name), reading.options.encoding, reading.tally))
+        yield from _read_text(_watched(chunks, reading), reading)
 
 
 def is_prose(sample: str, reading: Reading) -> bool:

@@ -57,15 +57,18 @@ def _rows(utf8: Array, lines: Array, unfinished: bool, log_format: LogFormat, re
 
     starts = np.append(0, feeds[:-1] + 1)
     good = (found >= log_format.required) & (utf8[starts] != ord("#"))
-    if fields[0] == "user":  # Such a log may have a header. No time starts with its letters.
-        for row in np.flatnonzero(good & np.isin(utf8[edges[1, 0]], list(b"IiTtDd"))).tolist():
-            good[row] = not VISITS_HEADER.fullmatch(utf8[starts[row] : feeds[row]].tobytes().decode())
+    if fields[0] == "user":  # Such a log may have a header, where no digit starts the time.
+        good &= utf8[edges[1, 0]] - ord("0") < 10
     for row in np.flatnonzero(~good).tolist():
         text = utf8[starts[row] : feeds[row]].tobytes().decode()
         if not re.search(r"\w", text):
             reading.tally.count(EMPTY)
         elif text.startswith(("#", "```")) or VISITS_HEADER.fullmatch(text):
             continue
+        elif fields[0] == "user" and lines[row] == 1 and not re.search(r"\d:\d|/", text):
+            reading.tally.count("Lines taken as a log's header")
+        elif found[row] >= log_format.required:  # Its time may start with a month's name.
+            good[row] = True
         elif unfinished:
             reading.tally.count(CUT)
         else:

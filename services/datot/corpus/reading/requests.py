@@ -24,7 +24,7 @@ _ROBOT = re.compile(
     r"|feed|rss|liferea|newsblur|netvibes|bloglines|netnewswire|reeder|akregator|newsbeuter|newsboat|simplepie|miniflux"
     r"|monitor|uptime|pingdom|nagios|check_http|zabbix|datadog|statuscake|site24x7|health.?check|probe|prometheus"
     r"|^(curl|wget|python|java|go-http|libwww|lwp|ruby|php|perl|axios|node|guzzle|apache|postman|httpie|aiohttp)"
-    r"|httpclient|dummy.connection"
+    r"|httpclient|xenu|portscout|oldreader|newsify|dummy.connection"
 )
 _VISITOR_COOKIE = re.compile(
     r"(?:^|[;+ ]|%20)(?:uid|user_?id|visitor(?:_?id)?|_ga|_ym_uid|apache)=([^;]+)", re.IGNORECASE
@@ -77,6 +77,8 @@ def visitors(rows: Rows, reading: Reading) -> pa.Array:
             name = reading.columns[role]
             cells = _identities(rows.cells[role], name, role)
             missing = np.ones(len(rows), np.bool) if found is None else lengths(found) == 0
+            if role == "user" and reading.options.user:
+                reading.tally.count(f"Requests without {name!r}", np.count_nonzero(lengths(cells) == 0))
             found = cells if found is None else either(missing, cells, found)
             if role == "client" or is_forwarded(name):
                 by_address |= missing & (lengths(cells) > 0)

@@ -61,7 +61,7 @@ class TextFiles:
         size = 0
         for number, file in enumerate(self.files, 1):
             folder, _, name = file.name.rpartition("/")
-            text = text_of_file(file.path, reading.options.encoding)
+            text = text_of_file(file.path, reading.options.encoding, reading.tally)
             if UNDECODABLE in text:
                 reading.tally.reject("file", number, f"{file.name} has bytes outside its encoding; see --encoding")
             else:
@@ -204,25 +204,30 @@ def _in_folder(folder: str, tally: Tally) -> list[str]:
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {error.strerror}")
 
-    data, prose, others = [], [], []
+    found: dict[str, list[str]] = {"data": [], "prose": [], "other": []}
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        others += [path for name in folders if os.path.islink(path := f"{parent}/{name}")]
+        found["other"] += filter(os.path.islink, (f"{parent}/{name}" for name in folders))
         for name in sorted(names):
             if not name.startswith((".", "~$")) and name != "_SUCCESS":
-                kind, path = extension(name), f"{parent}/{name}"
-                is_data = kind in DATA or (name.lower().endswith(".gz") and kind not in PROSE)
-                usable = os.path.isfile(path) and not re.match(r"error[._]log", name)
-                (others if not usable else data if is_data else prose if kind in PROSE or not kind else others).append(
-                    path
-                )
-    chosen, passed = (data, prose + others) if len(data) >= len(prose) else (prose, data + others)
+                path = f"{parent}/{name}"
+                found[_kind(name) if os.path.isfile(path) else "other"].append(path)
+    chosen = found.pop("data" if len(found["data"]) >= len(found["prose"]) else "prose")
+    passed = list(chain.from_iterable(found.values()))
     if not chosen:
         raise InputError(f"the folder {folder} holds no text files, tables or logs")
     if passed:
         names = [_printable(Path(path).name) for path in passed[:3]] + ["..."] * (len(passed) > 3)
         tally.count(f"Files of other kinds passed over ({', '.join(names)})", len(passed))
     return chosen
+
+
+def _kind(name: str) -> str:
+    if re.match(r"error[._]log", name):  # It lies beside a server's access logs.
+        return "other"
+    if extension(name) in DATA or (name.lower().endswith(".gz") and extension(name) not in PROSE):
+        return "data"
+    return "prose" if extension(name) in (*PROSE, "") else "other"
 
 
 def _holds_prose(files: list[File], options: SourceOptions) -> bool:
@@ -233,7 +238,7 @@ def _holds_prose(files: list[File], options: SourceOptions) -> bool:
         with opened(file.path) as stream:
             if stream.peek(4).startswith((b"PAR1", b"PK\3\4")):
                 return False
-            start = next(as_utf8(decompressed(stream, file.name), options.encoding), b"")
+            start = next(as_utf8(decompressed(stream, file.name), options.encoding, Tally()), b"")
         if sample := "\n".join(start[:SAMPLE_BYTES].decode(errors="ignore").splitlines()).strip():
             return is_prose(sample, Reading(file.name, options))
     return True

@@ -13,13 +13,14 @@ import numpy as np
 import pyarrow as pa
 
 from datot.corpus.reading.limits import FREE_EXPANSION, MAX_DOCUMENT, MAX_EXPANSION, TOO_LONG
+from datot.corpus.reading.tally import Tally
 from datot.errors import InputError
 
 CHUNK_BYTES = 4 << 20
 SAMPLE_BYTES = 200_000
 UNDECODABLE = "\uffff"  # a noncharacter, put where bytes do not fit the encoding so that their row can be refused
 MARK_UNDECODABLE = "datot.mark"
-codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd", b"\xfd7zXZ\0": "xz"}
 _CODECS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
@@ -55,7 +56,7 @@ def decompressed(file: BufferedReader, name: str) -> Iterator[bytes]:
         raise InputError(f"{name} is damaged or cut short: {error}") from None
 
 
-def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+def as_utf8(chunks: Iterable[bytes], encoding: str | None, tally: Tally) -> Iterator[bytes]:
     """The chunks in UTF-8. Unless it is given, the encoding is named where the text first goes beyond ASCII."""
     decoder = None
     for chunk in chunks:
@@ -63,8 +64,13 @@ def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
             if encoding is None and chunk.isascii() and b"\0" not in chunk[:2]:
                 yield chunk
                 continue
-            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(chunk))(MARK_UNDECODABLE)
-        yield decoder.decode(chunk).encode(errors="replace")
+            name = encoding or _encoding_of(chunk)
+            tally.count(f"Files read as {name} (see --encoding)", not encoding and not name.lower().startswith("utf"))
+            decoder = codecs.getincrementaldecoder(name)(MARK_UNDECODABLE)
+        try:
+            yield decoder.decode(chunk).encode(errors="replace")
+        except UnicodeError as error:  # UTF-16 insists on its byte-order mark.
+            raise InputError(f"the input is not in {encoding}: {error}; see --encoding") from None
     if decoder:
         yield decoder.decode(b"", final=True).encode()
 
@@ -110,11 +116,11 @@ def opened(path: str) -> Iterator[BufferedReader]:
         yield file
 
 
-def text_of_file(path: str, encoding: str | None) -> str:
+def text_of_file(path: str, encoding: str | None, tally: Tally) -> str:
     """A whole file that is no longer than a document."""
     text = b""
     with opened(path) as file:
-        for chunk in with_line_feeds(as_utf8(decompressed(file, path), encoding)):
+        for chunk in with_line_feeds(as_utf8(decompressed(file, path), encoding, tally)):
             text += chunk
             if len(text) > MAX_DOCUMENT:
                 raise InputError(f"{path} {TOO_LONG}")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, SupportsInt
 
 from datot.corpus.reading.limits import MAX_BAD_SHARE
 from datot.errors import InputError
@@ -26,11 +26,11 @@ class Tally:
     settled: dict[str, list[str]] = field(default_factory=dict)  # the values that the data gave to an option
     addresses: dict[str, int] = field(default_factory=dict)  # the busiest, with lower bounds of their events
 
-    def count(self, notice: str, number: int = 1) -> None:
-        _add(self.counts, {notice: number})
+    def count(self, notice: str, number: SupportsInt = 1) -> None:
+        _add(self.counts, {notice: int(number)})
 
-    def leave_out(self, reason: str, number: int) -> None:
-        _add(self.left_out, {reason: number})
+    def leave_out(self, reason: str, number: SupportsInt) -> None:
+        _add(self.left_out, {reason: int(number)})
 
     def remark(self, notice: str) -> None:
         if notice not in self.remarks:
@@ -123,4 +123,4 @@ class Tally:
 def _add(totals: dict[str, int], numbers: dict[str, int]) -> None:
     for key, number in numbers.items():
         if number:
-            totals[key] = totals.get(key, 0) + int(number)
+            totals[key] = totals.get(key, 0) + number

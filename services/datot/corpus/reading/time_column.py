@@ -9,24 +9,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datot.arrays import Array
-from datot.corpus.reading.cells import distinct, joined, lengths, matches, select
+from datot.arrays import Array, Strings
+from datot.corpus.reading.cells import distinct, either, joined, lengths, matches, select
 from datot.corpus.reading.rows import Reading, Rows
 from datot.corpus.times import ANY_ORDER, FIRST_EPOCH, epoch_unit, number_of, readings
 from datot.errors import InputError
-from datot.text.columns import to_numbers
+from datot.text.columns import text_column, to_numbers, to_strings
 
 UNREADABLE = np.inf  # while a missing time is NaN
 _MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "unknown", "n.d.", "\\n"}
 _MISSING |= {"0000-00-00", "0000-00-00 00:00:00"}
 _SPREADSHEET_1970 = 25569  # days after the spreadsheets' day zero
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_LOG_TIME = r"^(0[1-9]|1\d|2[0-8])/[A-Z][a-z]{2}/\d{4}:\d\d:\d\d:\d\d [-+]\d{4}$"
+_LOG_TIME = r"^\d\d/[A-Z][a-z]{2}/\d{4}:\d\d:[0-5]\d:[0-5]\d [-+]\d{4}$"
 
 
 def time_cells(rows: Rows) -> pa.Array:
-    cells = rows.cells
-    return pc.utf8_trim_whitespace(joined(cells["time"], " ", cells["clock"]) if "clock" in cells else cells["time"])
+    times = pc.utf8_trim_whitespace(rows.cells["time"])
+    if "clock" not in rows.cells:
+        return times
+    clocks = pc.utf8_trim_whitespace(rows.cells["clock"])
+    return either(matches(clocks, r"^\d\d?:\d\d") & ~matches(times, "^$|:"), joined(times, " ", clocks), times)
 
 
 def order_shown(cells: pa.Array) -> str | None:
@@ -74,8 +77,9 @@ class TimeColumn:
 
     def _parse_distinct(self, values: pa.Array, counts: Array) -> Array:
         numbers = None
-        with suppress(pa.ArrowInvalid):
-            numbers = to_numbers(values.cast(pa.float64()), np.float64)
+        if number_of(values[0].as_py()) is not None:  # A cast that fails is slow.
+            with suppress(pa.ArrowInvalid):
+                numbers = to_numbers(values.cast(pa.float64()), np.float64)
         if numbers is not None and np.isfinite(numbers).all():
             low, high = numbers.min(), numbers.max()
             # Twelve and fourteen digits may be a compact date.
@@ -171,13 +175,18 @@ class TimeColumn:
 def _standard(values: pa.Array) -> Array | None:
     """The times, if all are in ISO 8601 or all as web servers log them."""
     first = values[0].as_py()
-    with suppress(pa.ArrowInvalid):
-        if re.match(r"\d{4}-\d\d-\d\d", first):
+    if re.match(r"\d{4}-\d\d-\d\d", first):
+        with suppress(pa.ArrowInvalid):
             zone = "UTC" if re.search(r"[Z+-]", first[10:]) else None
             return to_numbers(values.cast(pa.timestamp("us", zone)), np.int64) / 1e6
-        if re.match(r"\d\d/[A-Z][a-z]{2}/\d{4}:", first):
-            # strptime would roll 31 April over into May, so each late day is checked once.
-            late = select(values, ~matches(values, _LOG_TIME))
-            if all(map(readings, pc.utf8_slice_codeunits(late, 0, 11).unique().to_pylist())):
-                return to_numbers(pc.strptime(values, "%d/%b/%Y:%H:%M:%S %z", "s"), np.int64).astype(np.float64)
-    return None
+    return _log_times(values) if re.match(_LOG_TIME, first) and matches(values, _LOG_TIME).all() else None
+
+
+def _log_times(values: pa.Array) -> Array | None:
+    """Times like 04/Mar/2021:05:06:07 +0100. Each hour is parsed once, and its minutes and seconds are added."""
+    characters = to_strings(values).utf8.reshape(len(values), -1).copy()
+    minutes, seconds = (characters[:, [15, 18]] * 10.0 + characters[:, [16, 19]] - 11 * ord("0")).T
+    characters[:, [15, 16, 18, 19]] = ord("0")
+    hours, places = distinct(text_column(Strings(np.arange(len(values) + 1) * characters.shape[1], characters.ravel())))
+    starts = np.array([readings(hour).get(ANY_ORDER, np.nan) for hour in hours.to_pylist()])
+    return None if np.isnan(starts).any() else np.asarray(starts[places] + 60 * minutes + seconds)

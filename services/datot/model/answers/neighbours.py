@@ -76,7 +76,9 @@ def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeRespon
         if not table.is_small:
             counts = seen.counts(model)
             users = np.sort(_candidates(model, counts / np.sqrt(np.square(counts).sum()))[0])
-        pieces = [log_posteriors(user_counts(model, some)) for some in table.batches(users, len(compared))]
+        pieces = [
+            evidence.log_posteriors(user_counts(model, some)) for some in table.batches(users, len(evidence.repeats))
+        ]
         logs = np.concatenate([[], *pieces])
         order = best(logs, LONGEST_LIST)
         reply.users.extend(as_ranked(model, users[page.of(order)], _normalised(logs)[page.of(order)]))

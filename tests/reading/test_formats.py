@@ -1,0 +1,171 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import subprocess
+import sys
+from datetime import date
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pyarrow import parquet
+
+from datot.corpus.reading import streams
+from datot.errors import InputError
+from tests.reading.helpers import Read, utc
+
+ROWS = [
+    {"id": "01", "author": "007", "date": "2021-03-04", "text": "Le café était fermé, “déjà” à l’été; voilà"},
+    {"id": "02", "author": "Smith, J.; Müller", "date": "2021-03-25", "text": 'two\nlines, "quoted"'},
+]
+EVENTS = [
+    {"id": "01", "users": ["007"], "time": utc(2021, 3, 4), "text": ROWS[0]["text"], "title": None},
+    {"id": "02", "users": ["Smith, J.", "Müller"], "time": utc(2021, 3, 25), "text": ROWS[1]["text"], "title": None},
+]
+
+
+def table(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([list(rows[0]), *(row.values() for row in rows)])
+    return text.getvalue()
+
+
+CSV = table(ROWS)
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+FILES = {
+    "plain.csv": CSV,
+    "semicolons.CSV": table(ROWS, delimiter=";"),
+    "tabs.txt": table(ROWS, delimiter="\t"),
+    "declared.csv": "sep=|\n" + table(ROWS, delimiter="|"),
+    "title.csv": "My export\n\n" + CSV,
+    "padded.csv": "Title,My export,,\n,,,\n" + CSV + ",,,\n  \n",
+    "capitals.csv": CSV.replace("id,author,date,text", "ID, Author ,DATE,Text"),
+    "joined.csv": table(ROWS[:1]) + table(ROWS[1:]),
+    "mac.csv": CSV.replace("\r\n", "\r").rstrip(),
+    "bom.csv": CSV.encode("utf-8-sig"),
+    "utf16.csv": CSV.encode("utf-16"),
+    "windows.csv": CSV.encode("cp1252"),
+    "a.csv.gz": gzip.compress(CSV[:30].encode()) + gzip.compress(CSV[30:].encode()),
+    "a.csv.zst": pa.compress(CSV.encode(), "zstd", asbytes=True),
+    "a.csv.bz2": bz2.compress(CSV.encode()),
+    "a.csv.xz": lzma.compress(CSV.encode()),
+    "a.jsonl": LINES,
+    "lines.json": LINES,
+    "array.jsonl": json.dumps(ROWS),
+    "indented.json": json.dumps(ROWS, indent=1),
+    "objects.json": "".join(json.dumps(row, indent=1) for row in ROWS),
+    "wrapped.json": json.dumps({"message": "ok", "data": ROWS}),
+    "columns.json": pd.DataFrame(ROWS).to_json(),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_files_as_people_save_them(save, name):
+    assert Read(save(name, FILES[name])).events == EVENTS
+
+
+def test_parquet_and_frames(tmp_path):
+    typed = [row | {"date": date.fromisoformat(row["date"])} for row in ROWS]
+    frame = pd.DataFrame(ROWS).astype({"author": "category"}).assign(other=[object(), 1])
+    frame["date"] = pd.to_datetime(frame["date"], utc=True).dt.tz_convert("Asia/Tokyo")
+    parquet.write_table(pa.Table.from_pylist(typed), tmp_path / "a.parquet")
+    columns = {name: [row[name] for row in ROWS] for name in ROWS[0]}
+    for source in (
+        *(tmp_path / "a.parquet", pa.Table.from_pylist(typed), frame, frame.set_index("date"), columns),
+        *(pl.DataFrame(typed), pl.LazyFrame(typed), iter(typed)),
+    ):
+        assert Read(source).events == EVENTS
+
+
+def test_missing_values_in_frames_are_missing():
+    frame = pd.DataFrame({"user": [7, None, 8], "date": pd.to_datetime(["2021", None, None]), "text": ["a", "b", None]})
+    for source in (frame, frame.to_dict("records"), frame.convert_dtypes(), pl.from_pandas(frame)):
+        read = Read(source)
+        assert (read.users, read.times, read.texts) == ([["7"], []], [utc(2021, 1, 1), None], ["a", "b"])
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this export"])
+    sheet = book.create_sheet("Posts")
+    for row in [], [None, "Posts"], [None, "User", "Date", "Text"], [None, 7, date(2021, 3, 4), "hello"]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    read = Read(tmp_path / "a.xlsx")
+    assert (read.ids, read.users, read.times, read.texts) == (["a.xlsx:4"], [["7"]], [utc(2021, 3, 4)], ["hello"])
+    assert "Read the sheet 'Posts' and not 'Sheet'" in read.notices
+
+
+CELLS = st.text('ab é,;"\n\t', min_size=1, max_size=8).map(lambda text: f"x{text}"[::-1])
+
+
+@given(st.lists(CELLS, min_size=1, max_size=40), st.sampled_from(",;\t"), st.integers(20, 200), st.booleans())
+def test_written_cells_come_back_across_blocks(tmp_path_factory, texts, separator, chunk, irregular):
+    path = tmp_path_factory.getbasetemp() / "cells.csv"
+    content = table([{"text": text, "other": text} for text in texts], delimiter=separator)
+    path.write_bytes(content.replace("\r\n", "\r\n \r\n" if irregular else "\r\n").encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "CHUNK_BYTES", chunk)
+        read = Read(path)
+    assert read.texts == texts
+    step = 1 + irregular
+    lines = [1 + step + sum(step + 2 * text.count("\n") for text in texts[:row]) for row in range(len(texts))]
+    assert read.ids == [f"cells.csv:{line}" for line in lines]
+
+
+@given(st.sampled_from(sorted(FILES)), st.integers(0, 150), st.integers(0, 9), st.binary(max_size=4))
+def test_damage_is_read_or_refused(tmp_path_factory, name, at, dropped, added):
+    content = FILES[name].encode() if isinstance(FILES[name], str) else FILES[name]
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(content[:at] + added + content[at + dropped :])
+    try:
+        assert Read(path).events
+    except InputError as error:
+        assert name in str(error) or "nothing usable" in str(error)
+
+
+def test_stray_quotes_swallow_no_rows(save):
+    assert Read(save("a.tsv", 'text\tuser\n"Hi" he said\ta\n"open\tb\n5" disk\tc\n')).users == [["a"], ["b"], ["c"]]
+    read = Read(save("a.csv", 'user,text\na,"open\n' + 'b,"closed"\n' * 30))
+    assert read.texts == ["closed"] * 30
+    assert "a.csv line 2: a quote is not closed" in read.notices
+
+
+def test_commas_in_a_table_of_one_column_are_text(save):
+    assert Read(save("a.csv", "text\none, two\nthree\n")).texts == ["one, two", "three"]
+
+
+def test_json_types_and_keys_may_change_between_blocks(save, small_chunks):
+    rows = [{"id": n, "text": "2021-03-04", "meta": {"n": n}} for n in range(100)]
+    rows += [{"id": f"0{n}", "text": "b", "user": {"name": "Ann"}} for n in range(100)]
+    rows += [{"id": 2**70, "text": "c\ud83d", "user": ["Bo", "Cy"]}]
+    for name, content in ("a.jsonl", "\n".join(map(json.dumps, rows))), ("a.json", json.dumps(rows)):
+        read = Read(save(name, content))
+        assert read.ids == [str(row["id"]) for row in rows]
+        assert read.texts == ["2021-03-04"] * 100 + ["b"] * 100 + ["c?"]
+        assert read.users == [[]] * 100 + [["Ann"]] * 100 + [["Bo", "Cy"]]
+
+
+def test_an_accent_far_into_a_file_names_the_encoding(save, small_chunks):
+    read = Read(save("a.csv", ("text\n" + "plain\n" * 1000 + ROWS[0]["text"]).encode("cp1252")))
+    assert read.texts[-1] == ROWS[0]["text"]
+    assert "Files read as Windows-1252" in read.notices
+
+
+def test_the_encoding_option_decides(save):
+    assert Read(save("a.csv", "text\nда".encode("koi8-r")), encoding="koi8-r").texts == ["да"]
+    with pytest.raises(InputError, match=r"line 2: .* see --encoding"):
+        Read(save("a.csv", "text\ncafé au lait".encode("cp1252")), encoding="utf-8")
+
+
+def test_reading_files_does_not_import_pandas(save):
+    paths = [str(save(name, FILES[name])) for name in ("plain.csv", "padded.csv", "a.jsonl")]
+    code = f"import sys; from tests.reading.helpers import Read; Read({paths}); sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
