@@ -19,7 +19,7 @@ test-soak: .venv/dev
 # On the cluster that KUBECONFIG names, which must be able to get IMAGE: docs/kubernetes.md.
 test-cluster: .venv/dev
 	@test -n "$$KUBECONFIG" -a -n "$(IMAGE)" || { echo "usage: KUBECONFIG=FILE make test-cluster IMAGE=NAME:TAG" >&2; exit 2; }
-	DATOT_IMAGE=$(IMAGE) $(BIN)/pytest -m cluster --durations 10 tests/cluster
+	DATOT_IMAGE=$(IMAGE) $(BIN)/pytest --verbose --durations 10 tests/chart tests/cluster
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -42,5 +42,6 @@ update:
   schedule: "30 2 * * *"
 
 monitoring:
+  annotations: false
   operator: {enabled: true}
   dashboard: {enabled: true}

@@ -18,7 +18,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: A job has failed in the last hour.}
       - alert: DatotRepeatedRecoveries
-        expr: round(sum {{ $by }} (increase(datot_recoveries_total{ {{- $release -}} }[30m]))) >= {{ .recoveries }}
+        # A master that crashes takes its counter with it, so its restarts are counted too.
+        expr: >-
+          round(sum {{ $by }} (increase(datot_recoveries_total{ {{- $release -}} }[30m]))) >= {{ .recoveries }}
+          or sum {{ $by }} (changes(process_start_time_seconds{ {{- $release }}, app_kubernetes_io_component="master"}[30m]))
+          >= {{ .recoveries }}
         labels: {severity: warning}
         annotations: {summary: Jobs keep returning to their checkpoints.}
       - alert: DatotMasterDown
@@ -41,6 +45,16 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: A query pod cannot load the newest model.}
+      {{- if or $.Values.query.replicas $.Values.query.autoscaling.enabled }}
+      - alert: DatotQueryDown
+        expr: absent(datot_model_version{ {{- $release -}} })
+        for: 5m
+        labels:
+          severity: critical
+          namespace: {{ quote $.Release.Namespace }}
+          app_kubernetes_io_instance: {{ quote $.Release.Name }}
+        annotations: {summary: No query pod is running.}
+      {{- end }}
       - alert: DatotQueryErrors
         expr: >-
           100 * sum {{ $by }} (rate(datot_rpc_calls_total{ {{- $queries }}, grpc_code=~"{{ $faults }}"}[5m]))
