@@ -3,19 +3,15 @@ import shutil
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import datot
 from datot.arrays import SparseRows
 from datot.corpus.corpus import Corpus
 from datot.errors import DamagedModelError, InputError
 from datot.inference.gibbs.read_out import split_evenly
-from datot.model import publish as publishing
-from datot.model.publish import publish
+from datot.model.publish import publish_segments
 from datot.model.readout import ShardReadout, TopicReadout
-from datot.model.records import UNITS, Grid
-from datot.model.segments import Segment
+from datot.model.segments import Segment, segment_of
 from datot.model.versions import add_version
 from datot.options import Options
 from datot.store import Store
@@ -133,12 +129,12 @@ def test_naming_and_hiding(model, topic, folder):
     assert hidden.hide_topics([food], undo=True).name_topics({food: ""}).topics().topics == model.topics().topics
 
 
-def test_users_who_span_shards_are_added_up(monkeypatch, tmp_path):
+@pytest.mark.parametrize("bytes_at_once", [1, 100, 1 << 19])
+def test_users_who_span_shards_are_added_up(monkeypatch, tmp_path, bytes_at_once):
     """Each token's topic is its word's number modulo 3, so every count is known."""
 
     monkeypatch.setattr("datot.corpus.sharding.SMALLEST_TARGET", 700)
-    step = publishing.segment_of
-    monkeypatch.setattr(publishing, "segment_of", lambda *given: Segment.from_arrays(step(*given).to_arrays()))
+    monkeypatch.setattr("datot.model.shared_users.BYTES_AT_ONCE", bytes_at_once)
     corpus = datot.read(story.rows(), tokenizer="whitespace")
     assert len(corpus.shard_tokens) > 10 and len(corpus.shared_users) > 2
 
@@ -153,8 +149,9 @@ def test_users_who_span_shards_are_added_up(monkeypatch, tmp_path):
 
     tables = np.ones((len(corpus.vocabulary), 3), np.float32), np.ones((13, 3)), np.ones(3)
     topics = TopicReadout(Options(), *tables, 0.1, np.ones((3, 2)), [])
-    shards = (readout(corpus.shard(index)) for index in range(len(corpus.shard_tokens)))
-    model = publish(Store(tmp_path), corpus, topics, shards, lambda state: None)
+    made = (segment_of(corpus, index, readout(corpus.shard(index)), 3) for index in range(len(corpus.shard_tokens)))
+    sent = (Segment.from_arrays(segment.to_arrays()) for segment in made)
+    model = publish_segments(Store(tmp_path), corpus, topics, sent, lambda state: None)
     expected = {user: np.zeros(3) for user in model.users}
     for row in story.rows():
         authors = row["user"] if isinstance(row["user"], list) else [row["user"]]
@@ -164,14 +161,5 @@ def test_users_who_span_shards_are_added_up(monkeypatch, tmp_path):
                 expected[author], [corpus.vocabulary.index(word) % 3 for word in row["text"].split()], 1 / len(authors)
             )
     np.testing.assert_array_equal(model.stored.users.counts(np.arange(corpus.users)), list(expected.values()))
-
-
-@given(st.integers(1, 10_000), st.integers(1, 301), st.data())
-def test_records_survive_encoding(topics, slices, data):
-    grid = Grid(topics, slices)
-    cells = data.draw(st.dictionaries(st.integers(0, 5 * grid.places - 1), st.integers(1, 2**45), max_size=30))
-    keys = np.array(sorted(cells), np.int64)
-    counts = np.array([cells[key] / UNITS for key in sorted(cells)])
-    starts, encoded, _ = grid.encode(keys, counts, 5)
-    decoded = grid.decode(np.diff(starts), encoded)
-    assert grid.keys(*decoded[:3]).tolist() == keys.tolist() and decoded.counts.tolist() == counts.tolist()
+    for user in model.users:
+        assert model.interests(user).evidence.documents == sum(user in np.ravel(row["user"]) for row in story.rows())

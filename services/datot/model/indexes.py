@@ -3,10 +3,9 @@
 import numpy as np
 
 from datot.arrays import Array, Arrays, starts_of
-from datot.model.parts import PartWriter, scratch_array
+from datot.model.parts import PartWriter
 from datot.model.profiles import profile_weights
-from datot.model.ranking import best, ranges
-from datot.model.users import Users
+from datot.model.ranking import best
 
 TOP_WORDS = 100
 HEAD = 1_000  # users ranked in advance for each topic
@@ -23,31 +22,23 @@ def index_names(hashes: Array) -> Arrays:
     return {"buckets": buckets, "by_hash": keys.astype(np.uint32)}
 
 
-def index_postings(pieces: PartWriter) -> Arrays:
-    """Interleave the segments' lists, so that each topic's users are together and ascending."""
-    lengths, users, counts = pieces["lengths"], pieces["users"], pieces["counts"]
-    starts = starts_of(lengths.sum(axis=0))
-    posting_users, posting_counts = scratch_array(len(users), np.uint32), scratch_array(len(users), np.float32)
-    filled, read = starts[:-1], 0
-    for added in lengths:
-        targets = ranges(filled, filled + added)
-        piece = slice(read, read + len(targets))
-        posting_users[targets], posting_counts[targets] = users[piece], counts[piece]
-        filled, read = filled + added, piece.stop
-    return {"posting_starts": starts, "posting_users": posting_users, "posting_counts": posting_counts}
+def index_topics(part: PartWriter, postings: PartWriter, population: Array, smoothing: float) -> None:
+    """Join the segments' lists, a topic at a time, so that each topic's users are together and ascending.
 
-
-def index_heads(users: Users, population: Array, smoothing: float) -> Arrays:
-    """For each topic with a long list, the entries with the most tokens in it, and with the most weight on it."""
-    tokens, lengths = users.part["tokens"], np.diff(users.part["posting_starts"])
-    long = np.flatnonzero(lengths > HEAD)
+    A long list gets two *heads*: the entries with the most tokens in the topic, and with the most weight on it.
+    """
+    lengths, tokens = postings["lengths"], part["tokens"]
+    ends, totals = np.cumsum(lengths).reshape(lengths.shape), lengths.sum(axis=0)
+    long, spans = np.flatnonzero(totals > HEAD), np.stack([ends - lengths, ends], axis=-1)
     by_tokens, by_weight = np.zeros((2, len(long), HEAD), np.uint32)
-    for row, topic in enumerate(long.tolist()):
-        listed, counts = users.of_topic(topic)
-        by_tokens[row] = best(counts, HEAD)
-        weights = profile_weights(counts.astype(float), tokens[listed].astype(float), population[topic], smoothing)
-        by_weight[row] = best(weights, HEAD)
-    return {"head_topics": long, "heads_by_tokens": by_tokens, "heads_by_weight": by_weight}
+    for topic, usual in enumerate(population):
+        users, counts = (postings.read(name, spans[:, topic].tolist()) for name in ("users", "counts"))
+        part.extend({"posting_users": users, "posting_counts": counts})
+        if len(users) > HEAD:
+            weights = profile_weights(counts.astype(float), tokens[users].astype(float), usual, smoothing)
+            row = np.searchsorted(long, topic)
+            by_tokens[row], by_weight[row] = best(counts, HEAD), best(weights, HEAD)
+    part.put(posting_starts=starts_of(totals), head_topics=long, heads_by_tokens=by_tokens, heads_by_weight=by_weight)
 
 
 def top_words(word_counts: Array, word_totals: Array) -> Arrays:

@@ -5,13 +5,15 @@ A block is checked when it is first read. So opening costs the same at any size,
 
 import math
 import mmap
+import os
 import tempfile
 import zlib
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from functools import partial
+from io import BufferedRandom
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from datot.arrays import Array, Arrays
 from datot.errors import DamagedModelError
@@ -19,16 +21,20 @@ from datot.store import Store
 
 BLOCK = 1 << 16
 CHUNK = 128 * BLOCK  # What is copied or fetched at once.
+WRITTEN_AT_ONCE = 16 * BLOCK
 CHECKED_ON_OPENING = 1 << 24  # Smaller files are checked whole, which takes a few milliseconds.
 ALIGNMENT = 64
 
 
 class PartWriter:
-    """Collects arrays, whole or a piece at a time. Pieces wait in scratch files, not in memory."""
+    """Collects arrays, whole or a piece at a time. Pieces wait in scratch files.
+
+    Those are read and not mapped, since mapped pages would count as the process's memory.
+    """
 
     def __init__(self) -> None:
         self._whole: dict[str, Array] = {}
-        self._scratch: dict[str, tuple[IO[bytes], Array]] = {}  # With an empty array of the right type and width.
+        self._scratch: dict[str, tuple[BufferedRandom, Array]] = {}  # With an empty array of the right type and width.
         self._ends: dict[str, int] = {}
 
     def put(self, **arrays: Array) -> None:
@@ -38,6 +44,7 @@ class PartWriter:
         if name not in self._scratch:
             self._scratch[name] = (tempfile.TemporaryFile(), piece[:0].copy())  # noqa: SIM115
         file, like = self._scratch[name]
+        file.seek(0, os.SEEK_END)
         file.write(np.ascontiguousarray(piece, like.dtype).reshape(-1).data)
 
     def extend(self, segment: Arrays) -> None:
@@ -51,14 +58,18 @@ class PartWriter:
 
     def __getitem__(self, name: str) -> Array:
         """An array as it stands."""
-        if name in self._whole:
-            return self._whole[name]
+        return self._whole[name] if name in self._whole else self.read(name, [(0, self._length(name))])
+
+    def read(self, name: str, spans: Sequence[Sequence[int]]) -> Array:
+        """Some (start, end) ranges of rows of an array that was collected in pieces, end to end."""
         file, like = self._scratch[name]
-        file.flush()
-        if not file.tell():
-            return like
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return np.frombuffer(mapped, like.dtype).reshape(-1, *like.shape[1:])
+        rows, filled = np.empty((sum(end - start for start, end in spans), *like.shape[1:]), like.dtype), 0
+        for start, end in spans:
+            if end > start:
+                file.seek(start * _row_bytes(like))
+                file.readinto(rows[filled : filled + end - start].data)
+                filled += end - start
+        return rows
 
     def take(self, name: str) -> Array:
         """An array that was collected, and is not to be stored."""
@@ -67,7 +78,7 @@ class PartWriter:
         return array
 
     def write(self, store: Store, key: str) -> dict[str, Any]:
-        """Store the part, and return its entry for the manifest."""
+        """Store the part, and return its entry for the manifest. This uses the writer up."""
         entry: dict[str, Any] = {"arrays": {}}
         store.put_chunks(key, _with_checksums(self._chunks(entry["arrays"]), entry))
         return entry
@@ -76,24 +87,30 @@ class PartWriter:
         for file, _ in self._scratch.values():
             file.close()
 
+    def _length(self, name: str) -> int:
+        file, like = self._scratch[name]
+        return file.seek(0, os.SEEK_END) // _row_bytes(like)
+
     def _chunks(self, layout: dict[str, Any]) -> Iterator[bytes]:
         offset = 0
         for name in sorted([*self._whole, *self._scratch]):
-            array = self[name]
-            layout[name] = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
-            flat, step = array.reshape(-1), CHUNK // array.itemsize
-            for start in range(0, flat.size, step):
-                yield flat[start : start + step].tobytes()
-            yield bytes(-array.nbytes % ALIGNMENT)
-            offset += array.nbytes + -array.nbytes % ALIGNMENT
+            if name in self._whole:
+                like = self._whole[name]
+                rows, flat, step = len(like), like.reshape(-1), WRITTEN_AT_ONCE // like.itemsize
+                yield from (flat[start : start + step].tobytes() for start in range(0, flat.size, step))
+            else:
+                (file, like), rows = self._scratch[name], self._length(name)
+                file.seek(0)
+                yield from iter(partial(file.read, WRITTEN_AT_ONCE), b"")
+                file.close()  # This frees its disk space.
+            layout[name] = {"dtype": like.dtype.str, "shape": (rows, *like.shape[1:]), "offset": offset}
+            size = rows * _row_bytes(like)
+            yield bytes(-size % ALIGNMENT)
+            offset += size + -size % ALIGNMENT
 
 
-def scratch_array(size: int, dtype: DTypeLike) -> Array:
-    """Zeros that the system can page out, if there are many."""
-    if size < CHUNK:
-        return np.zeros(size, dtype)
-    with tempfile.TemporaryFile() as file:
-        return np.asarray(np.memmap(file, dtype, "w+", shape=size))
+def _row_bytes(array: Array) -> int:
+    return array.itemsize * math.prod(array.shape[1:])
 
 
 def _with_checksums(chunks: Iterator[bytes], entry: dict[str, Any]) -> Iterator[bytes]:
@@ -186,7 +203,7 @@ class CheckedArray:
 
     def __init__(self, part: Part, array: Array, offset: int) -> None:
         self._part, self._array, self._offset = part, array, offset
-        self._row_bytes: int = array.itemsize * math.prod(array.shape[1:])
+        self._row_bytes = _row_bytes(array)
 
     def __len__(self) -> int:
         return len(self._array)

@@ -10,36 +10,18 @@ import numpy as np
 
 from datot.arrays import Array, Arrays, starts_of
 from datot.corpus.corpus import Corpus
-from datot.model.indexes import index_heads, index_names, index_postings, top_words
+from datot.model.indexes import index_names, index_topics, top_words
 from datot.model.model import Model
 from datot.model.parts import PartWriter
-from datot.model.ranking import sums_by_key
-from datot.model.readout import ShardReadout, TopicReadout
-from datot.model.segments import Segment, grid_of, most_typical, segment_of, user_rows
+from datot.model.readout import TopicReadout
+from datot.model.segments import Segment, grid_of, most_typical
+from datot.model.shared_users import shared_user_rows
 from datot.model.stored import PARTS
 from datot.model.tuning import tune
-from datot.model.users import Users
-from datot.model.versions import STATE, Manifest, add_version, check_writable, claim, seal_state
+from datot.model.versions import STATE, Manifest, add_version, seal_state
 from datot.store import Store
 
-__all__ = ["check_writable", "claim", "publish", "publish_segments"]
-
 WriteState = Callable[[Store], None]
-
-
-def publish(
-    store: Store,
-    corpus: Corpus,
-    topics: TopicReadout,
-    shards: Iterable[ShardReadout],
-    write_state: WriteState,
-    *,
-    names: Mapping[int, str] | None = None,
-    hidden: Iterable[int] = (),
-) -> Model:
-    """Run both steps of publishing in this process."""
-    segments = (segment_of(corpus, index, readout, len(topics.alpha)) for index, readout in enumerate(shards))
-    return publish_segments(store, corpus, topics, segments, write_state, names=names, hidden=hidden)
 
 
 def publish_segments(
@@ -59,6 +41,7 @@ def publish_segments(
             joiner = _Joiner(corpus, topics, lambda: stack.enter_context(closing(PartWriter())))
             for segment in segments:
                 joiner.add(segment)
+                del segment  # before the next one is made
             manifest = joiner.finish()
             manifest["parts"] = {name: joiner.parts[name].write(version, key) for name, key in PARTS.items()}
         write_state(version.child(STATE))
@@ -74,9 +57,8 @@ class _Joiner:
     def __init__(self, corpus: Corpus, topics: TopicReadout, new_writer: Callable[[], PartWriter]) -> None:
         self._corpus, self._topics, self._grid = corpus, topics, grid_of(corpus, len(topics.alpha))
         self.parts = {name: new_writer() for name in PARTS}
-        self._postings, self._sample = new_writer(), new_writer()
+        self._postings, self._sample, self._shared = new_writer(), new_writer(), new_writer()
         self._users = self._documents = 0
-        self._shared: list[Arrays] = []
         self._typical: list[Arrays] = []
         self._learned = hashlib.sha256()
 
@@ -86,21 +68,20 @@ class _Joiner:
         self._add_users(segment.users, segment.postings)
         self._typical.append(segment.typical | {"documents": segment.typical["documents"] + self._documents})
         self._documents += len(segment.documents["tokens"])
-        self._shared.append(segment.shared)
+        self._shared.extend(segment.shared)
         if _has_doubled(self._typical):
             self._typical = [most_typical(**_joined(self._typical))]
-        if _has_doubled(self._shared):
-            self._shared = [dict(zip(("keys", "counts"), sums_by_key(*_joined(self._shared).values()), strict=True))]
 
     def finish(self) -> Manifest:
         corpus, topics, part = self._corpus, self._topics, self.parts["users"]
-        self._add_users(*user_rows(corpus.shared_users, *sums_by_key(*_joined(self._shared).values()), self._grid))
-        part.put(**index_names(part.take("name_hashes")), **index_postings(self._postings))
-        users = Users(part, self._grid)
+        for rows, postings in shared_user_rows(corpus.shared_users, self._shared, self._grid):
+            self._add_users(rows, postings)
+        part.put(**index_names(part.take("name_hashes")))
         shares = topics.slice_counts.sum(axis=0) + topics.alpha / topics.alpha.sum()
         population, words = shares / shares.sum(), top_words(topics.word_counts, corpus.word_counts)
         tuning = tune(self._sample, corpus, topics, words["topic_totals"], population)
-        part.put(**index_heads(users, population, tuning.smoothing))
+        index_topics(part, self._postings, population, tuning.smoothing)
+        self._postings.close()
 
         typical = most_typical(**_joined(self._typical))
         typical_starts = starts_of(np.bincount(typical["topics"], minlength=self._grid.topics))
@@ -152,4 +133,4 @@ def _joined(pieces: list[Arrays]) -> Arrays:
 def _has_doubled(pieces: list[Arrays]) -> bool:
     """Merging only then keeps the time linear and the memory within twice the result's."""
     sizes = [max(map(len, piece.values())) for piece in pieces]
-    return sum(sizes) > max(2 * sizes[0], 1_000_000)
+    return sum(sizes) > max(2 * sizes[0], 100_000)

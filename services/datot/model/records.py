@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datot.arrays import Array, starts_of
-from datot.model.ranking import run_starts, sums_by_key
+from datot.model.ranking import sums_by_key
 
 UNITS = 64  # to a token
 
@@ -26,30 +26,10 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Numbers every user's cells with one integer each."""
+    """The shape of a record. kernels/records.py writes records, and this reads them."""
 
     topics: int
     slices: int  # including the last, which is for documents with no time
-
-    @property
-    def places(self) -> int:
-        return self.slices * (self.topics + 1)
-
-    def keys(self, rows: Array, slices: Array, topics: Array | int) -> Array:
-        keys: Array = (rows.astype(np.int64) * self.slices + slices) * (self.topics + 1) + topics
-        return keys
-
-    def encode(self, keys: Array, counts: Array, users: int) -> tuple[Array, Array, Cells]:
-        """Offsets and bytes of the records of cells with distinct ascending keys, and the cells as rounded."""
-        # Rounding the running sum keeps totals whole. Documents are whole already.
-        units = np.diff(np.floor(np.cumsum(counts * UNITS) + 0.5), prepend=0).astype(np.int64)
-        keys, units = keys[units > 0], units[units > 0]
-        rows = keys // self.places
-        places = keys - rows * self.places
-        steps, firsts = np.diff(places, prepend=0), run_starts(rows)
-        steps[firsts] = places[firsts]
-        offsets, data = _varints(np.stack([steps, units], axis=1).ravel())
-        return offsets[2 * starts_of(np.bincount(rows, minlength=users))], data, self._cells(rows, places, units)
 
     def decode(self, lengths: Array, data: Array) -> Cells:
         """The cells of records that lie end to end."""
@@ -63,7 +43,8 @@ class Grid:
         firsts = np.searchsorted(ends, starts_of(lengths)) // 2
         reached, sizes = starts_of(numbers[::2]), np.diff(firsts)
         places = reached[1:] - np.repeat(reached[firsts[:-1]], sizes)
-        return self._cells(np.repeat(np.arange(len(lengths)), sizes), places, numbers[1::2])
+        rows, slices = np.repeat(np.arange(len(lengths)), sizes), places // (self.topics + 1)
+        return Cells(rows, slices, places - slices * (self.topics + 1), numbers[1::2] / UNITS)
 
     def totals(self, cells: Cells) -> tuple[Array, Array, Array]:
         """Rows, topics and tokens, added up over time."""
@@ -71,22 +52,3 @@ class Grid:
         pairs, totals = sums_by_key((cells.rows * self.topics + cells.topics)[real], cells.counts[real])
         rows = pairs // self.topics
         return rows, pairs - rows * self.topics, totals
-
-    def _cells(self, rows: Array, places: Array, units: Array) -> Cells:
-        slices = places // (self.topics + 1)
-        return Cells(rows, slices, places - slices * (self.topics + 1), units / UNITS)
-
-
-def _varints(numbers: Array) -> tuple[Array, Array]:
-    """Protobuf's varints: seven bits a byte, lowest first, with the top bit set on all but the last."""
-    lengths = np.ones(len(numbers), np.int64)
-    for bits in range(7, int(numbers.max(initial=0)).bit_length(), 7):
-        lengths += numbers >= 1 << bits
-    offsets = starts_of(lengths)
-    data, at = np.empty(offsets[-1], np.uint8), offsets[:-1]
-    while len(numbers):
-        data[at] = numbers.astype(np.uint8) & 127
-        more = np.flatnonzero(numbers > 127)
-        data[at[more]] |= 128
-        numbers, at = numbers[more] >> 7, at[more] + 1
-    return offsets, data
