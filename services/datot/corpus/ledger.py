@@ -19,24 +19,32 @@ class Ledger:
     reading: dict[str, Any] = field(default_factory=dict)  # the reading options that are not left to the data
     marks: list[str] = field(default_factory=list)  # of the inputs: see datot.corpus.repeats
     everywhere: list[str] = field(default_factory=list)  # words left out for being in most documents
-    salt: str = ""
-    forgotten: list[str] = field(default_factory=list)  # users, as `seal` gives them
-
-    def seal(self, user: str) -> str:
-        """A hash of a user's id. The salt keeps it from being looked up in a table, or matched with another model's."""
-        name = user.encode(errors="surrogatepass")
-        return hashlib.blake2b(name, digest_size=16, key=bytes.fromhex(self.salt)).hexdigest()
+    forgotten: list[str] = field(default_factory=list)  # users, as `_seal` gives them
 
     def has_forgotten(self, user: str) -> bool:
-        return self.seal(user) in self._forgotten
+        return any(_seal(user, salt) in self._forgotten for salt in self._salts)
+
+    def seals(self, users: Iterable[str]) -> frozenset[str]:
+        """What would stand for these users in `forgotten`."""
+        salt = min(self._salts, default=secrets.token_hex(16))
+        return frozenset(_seal(user, salt) for user in users)
+
+    def forgetting(self, seals: Iterable[str]) -> Self:
+        """The seals may be another ledger's."""
+        return replace(self, forgotten=sorted({*self.forgotten, *seals}))
 
     @cached_property
     def _forgotten(self) -> frozenset[str]:
         return frozenset(self.forgotten)
 
-    def forgetting(self, users: Iterable[str]) -> Self:
-        salted = replace(self, salt=self.salt or secrets.token_hex(16))
-        return replace(salted, forgotten=sorted({*self.forgotten, *map(salted.seal, users)}))
+    @cached_property
+    def _salts(self) -> set[str]:
+        return {seal.partition(":")[0] for seal in self.forgotten}
+
+
+def _seal(user: str, salt: str) -> str:
+    """A hash of a user's id. The salt keeps it from being looked up in a table, or matched with another model's."""
+    return f"{salt}:{hashlib.blake2b(user.encode(), digest_size=16, key=salt.encode()).hexdigest()}"
 
 
 def remembered(options: TextOptions | SourceOptions) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from datot.corpus.rows import only, renumbered, rows_of_shard, untagged, without
 from datot.corpus.shard import Shard
 from datot.corpus.sharding import deal_rows, tags_key
 from datot.corpus.threads import mapped
-from datot.corpus.time_slices import TimeSummary, choose_axis
+from datot.corpus.time_slices import STRAY_SHARE, TimeSummary, choose_axis
 from datot.corpus.visits import mark_reloads, read_visits
 from datot.corpus.window import window_length
 from datot.errors import InputError
@@ -34,6 +34,9 @@ from datot.store import Store
 from datot.text.columns import Texts, list_starts
 
 BATCH_BYTES = 16 << 20
+LEAST_WITNESSES = 10  # New documents that agree on a time far past the rest are no strays.
+
+Tags = Callable[[int, Shard], Array]
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Changes:
     options: TextOptions
     events: Events | None = None
     window: str | None = None
-    leaving: frozenset[str] = frozenset()  # users
+    forgotten: frozenset[str] = frozenset()  # users, as `Ledger.seals` gives them
     held_out: Sequence[Array] = ()  # for each earlier shard, whether each of its documents is left out
 
 
@@ -66,47 +69,54 @@ class Revision:
         self._shards = range(len(earlier.shard_tokens))
         self._time_kind = earlier.time_axis.kind if earlier.time_axis else None
         self._repeats = Repeats(earlier.ledger.marks)
+        self._ledger = earlier.ledger.forgetting(changes.forgotten)
         self.notices: list[str] = []
 
-    def run(self, tags: Callable[[int, Shard], Array]) -> Revised | None:
-        """`tags` gives those of an earlier shard's tokens. The result is None if the corpus would be the same."""
+    def run(self, tags: Tags | None = None) -> Revised | None:
+        """`tags` gives those of an earlier shard's tokens, if a fit is carried over. None if nothing would change."""
         try:
             return self._run(tags)
         finally:
             self._scratch.clear("")
             pa.default_memory_pool().release_unused()
 
-    def _run(self, tags: Callable[[int, Shard], Array]) -> Revised | None:
+    def _run(self, tags: Tags | None) -> Revised | None:
         earlier, changes, scratch = self._earlier, self._changes, self._scratch
         if changes.window and self._time_kind:
             window_length(changes.window, self._time_kind)  # Refuse a bad one before the reading.
         buckets = self._file_events()
-        oldest, expiring = self._oldest_time(buckets)
-        if not (buckets.counts.any() or expiring or changes.leaving or changes.held_out):
+        new_times = _summary(map(times_of, buckets.read()))
+        latest, leaving = self._latest_time(new_times), self._ledger != earlier.ledger
+        oldest = self._oldest_time(latest)
+        if not (buckets.counts.any() or leaving or changes.held_out or self._has_older(oldest)):
             return None
 
         def earlier_rows(index: int) -> tuple[pa.RecordBatch, int]:
             shard = earlier.shard(index)
-            rows = rows_of_shard(earlier, index, shard, tags(index, shard))
+            rows = rows_of_shard(earlier, index, shard, tags(index, shard) if tags else shard.words)
             if changes.held_out:
                 rows = only(rows, ~changes.held_out[index])
-            return without_users(rows, changes.leaving.__contains__) if changes.leaving else (rows, 0)
+            return without_users(rows, self._ledger.has_forgotten) if leaving else (rows, 0)
 
         census = Census(earlier, buckets.words, buckets.counts, changes.options)
         keys: list[str] = []
-        co_written = expired = new_tokens = 0
+        co_written = expired = undated = new_tokens = earlier_left = 0
         batches = chain(self._each(earlier_rows, self._shards), self._new_rows(buckets, census))
         for number, (rows, shared) in enumerate(batches):
-            old = times_of(rows) <= oldest
+            times, is_new = times_of(rows), number >= len(self._shards)
+            old = times <= oldest
+            undated, earlier_left = undated + int(np.isnan(times).sum()), earlier_left + len(rows) * (not is_new)
             co_written, expired = co_written + shared, expired + int(np.count_nonzero(old))
             if not old.all():
                 rows = only(rows, ~old)
                 census.add(rows)
-                new_tokens += int(list_starts(rows["words"])[-1]) * (number >= len(self._shards))
+                new_tokens += int(list_starts(rows["words"])[-1]) * is_new
                 keys.append(f"rows/{len(keys)}.arrow")
                 scratch.put(keys[-1], rows)
         scratch.clear(FOLDER)
         self._note("Documents dropped as older than the window", expired)
+        self._note("Documents that the window keeps, as they have no time", undated * bool(changes.window))
+        self._note("Documents dropped because their users are forgotten", (earlier.documents - earlier_left) * leaving)
         self._note("Documents that stay under their other authors' names", co_written)
 
         vocabulary, tokens = census.vocabulary()
@@ -118,13 +128,14 @@ class Revision:
         dealt = deal_rows(self._each(encoded, keys), vocabulary, scratch, 0)
         scratch.clear("rows")
         reading = (changes.events.settled() if changes.events else {}) | remembered(changes.options)
-        ledger = replace(earlier.ledger, reading=reading, marks=self._repeats.marks)
-        if changes.leaving:
-            ledger = ledger.forgetting(changes.leaving)
+        ledger = replace(self._ledger, reading=reading, marks=self._repeats.marks)
+        dealt.times = _vouched_for(dealt.times, latest)
         corpus = finish(
             scratch, dealt, vocabulary, self._time_kind, self.notices, self._store, self._each, ledger=ledger
         )
         self.notices = corpus.notices
+        if not tags:
+            self._store.clear("tags")
         return Revised(corpus, tokens, new_tokens / int(vocabulary.slot_tokens.sum()))
 
     def _file_events(self) -> Buckets:
@@ -145,7 +156,7 @@ class Revision:
             if (events.content == "url") != earlier.from_urls:
                 had, flag = ("URLs", "--url") if earlier.from_urls else ("text", "--text")
                 raise InputError(f"the model was trained on {had}, and this input is not: name the column with {flag}")
-            wanted = without_users(batch, earlier.ledger.has_forgotten)[0] if earlier.ledger.forgotten else batch
+            wanted = without_users(batch, self._ledger.has_forgotten)[0] if self._ledger.forgotten else batch
             unwanted += len(batch) - len(wanted)
             yield wanted
         self.notices += events.notices()
@@ -161,24 +172,43 @@ class Revision:
         batches = read_visits(buckets, range(BUCKETS)) if self._earlier.from_urls else buckets.read()
         return self._each(encoded, gathered(batches, BATCH_BYTES))
 
-    def _oldest_time(self, buckets: Buckets) -> tuple[float, bool]:
-        """The latest time that the window leaves out, and whether the corpus has any so old."""
-        window, earlier = self._changes.window, self._earlier
-        if not window:
-            return -np.inf, False
+    def _latest_time(self, new: TimeSummary) -> float:
+        """Strays aside, so that one date in 9999 cannot push everything else out of a window."""
+        earlier, kind = self._earlier, self._time_kind
+        latest = earlier.time_axis.last if earlier.time_axis else -np.inf
+        if not kind or not len(new.counts):
+            return latest
+        times = new + _summary(earlier.labels(index, spelt_out=False).times for index in self._shards)
+        if new.counts.sum() >= LEAST_WITNESSES:
+            latest = max(latest, choose_axis(new, kind)[0].last)
+        return choose_axis(_vouched_for(times, latest), kind)[0].last
+
+    def _oldest_time(self, latest: float) -> float:
+        """The latest time that the window leaves out."""
+        if not self._changes.window:
+            return -np.inf
         if not self._time_kind:
             raise InputError("a window needs times, and the model's data has none")
-        times = chain((earlier.labels(i, spelt_out=False).times for i in self._shards), map(times_of, buckets.read()))
-        summary = reduce(add, map(TimeSummary.of, times), TimeSummary())
-        if not len(summary.counts):
-            return -np.inf, False
-        # The axis passes over strays, so one date in 9999 cannot push everything else out.
-        oldest = choose_axis(summary, self._time_kind)[0].last - window_length(window, self._time_kind)
-        return oldest, bool(summary.lows[0] <= oldest)
+        return latest - window_length(self._changes.window, self._time_kind)
+
+    def _has_older(self, oldest: float) -> bool:
+        axis = self._earlier.time_axis
+        return axis is not None and axis.first <= oldest
 
     def _note(self, what: str, count: int) -> None:
         if count:
             self.notices.append(f"{what}: {count:,}")
+
+
+def _summary(times: Iterable[Array]) -> TimeSummary:
+    return reduce(add, map(TimeSummary.of, times), TimeSummary())
+
+
+def _vouched_for(times: TimeSummary, latest: float) -> TimeSummary:
+    """Weigh the latest true time so that it is no stray. Else small updates after a pause would all lose their times."""
+    counts = times.counts.copy()
+    counts[np.flatnonzero(times.lows <= latest)[-1:]] += int(2 * STRAY_SHARE * counts.sum()) + 2
+    return replace(times, counts=counts)
 
 
 def _joint_kind(earlier: str | None, new: str | None) -> str | None:

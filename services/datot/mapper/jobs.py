@@ -22,6 +22,7 @@ from datot.store import Store
 from datot.training.defaults import advice, resolve
 from datot.training.fit import plan_fit
 from datot.training.forget import prepare_forgetting
+from datot.training.forgotten import without_forgotten
 from datot.training.revision import Prepared
 from datot.training.update import prepare_update
 from datot.v1.mapper_pb2 import DESCRIPTOR, HelpRequest, PrepareRequest
@@ -51,7 +52,9 @@ class Preparer:
 
     def _train(self, reading: ReadOptions, options: Options) -> Outcome:
         corpus = self._read(reading)
-        notices, options = [*corpus.notices, *advice(options, corpus)], resolve(options, corpus)
+        notices, kept = list(corpus.notices), self._folder.child("remaining")
+        corpus = without_forgotten(Store(self._spec.out), corpus, kept, self._threads, notices.append)
+        notices, options = [*notices, *advice(options, corpus)], resolve(options, corpus)
         notices.append(f"Training {options.model} with {options.topics:,} topics on {corpus}.")
         return Outcome(plan=plan_fit(corpus, options).to_json(), corpus=str(corpus.store), notices=notices)
 

@@ -11,9 +11,7 @@ from datot.model.versions import delete_earlier, kept_versions
 from datot.options import Options, ReadOptions
 from datot.store import Location, Store
 from datot.training.checkpoints import CHECKPOINTS
-from datot.training.fit import fit_into
-from datot.training.progress import progress_bar
-from datot.training.revision import Notify, Prepared, prepare_revision
+from datot.training.revision import Notify, Prepared, finish_revision, prepare_revision
 
 MOST_NAMED = 5
 
@@ -35,8 +33,7 @@ def forget(
     current = load(model.stored.location if isinstance(model, Model) else model)
     location = current.stored.location
     if prepared := prepare_forgetting(current, users, even_unknown, threads, Store.temporary(), notify):
-        with progress_bar(progress) as watch:
-            current = fit_into(location, prepared.corpus, prepared.options, watch, prepared.start)
+        current = finish_revision(current, prepared, location, progress, notify)
     else:
         notify("These users are forgotten already.")
     delete_earlier(location, current.version)
@@ -49,15 +46,22 @@ def prepare_forgetting(
 ) -> Prepared | None:
     location = current.stored.location
     listed = users if isinstance(users, Iterable) and not isinstance(users, str) else [users]
-    names = [clean_name(str(user)) for user in listed]
-    if not names or not all(names):
+    typed = list(map(str, listed))
+    if not typed or not all(map(clean_name, typed)):
         raise InputError("forget needs the names of users, and none may be empty")
+    try:
+        "".join(typed).encode()
+    except UnicodeEncodeError:
+        raise InputError("forget needs users' names in UTF-8") from None
 
     def changes(earlier: Corpus) -> Changes:
-        leaving = [name for name in dict.fromkeys(names) if not earlier.ledger.has_forgotten(name)]
+        ledger = earlier.ledger
+        # Authors' names are tidied as they are read, but a log's visitors are not.
+        names = (name.strip() if earlier.from_urls else clean_name(name) for name in typed)
+        leaving = [name for name in dict.fromkeys(names) if not ledger.has_forgotten(name)]
         if not even_unknown:
             _refuse_unknown(location, leaving)
-        return Changes(ReadOptions(**earlier.ledger.reading), leaving=frozenset(leaving))
+        return Changes(ReadOptions(**ledger.reading), forgotten=ledger.seals(leaving))
 
     return prepare_revision(current, changes, Options(threads=threads), work, location, notify)
 

@@ -36,10 +36,9 @@ class Holdout:
         self._chosen = np.split(chosen, np.cumsum(list(map(len, times)))[:-1])
         changes = Changes(ReadOptions(**corpus.ledger.reading), held_out=self._chosen)
         revision = Revision(corpus, changes, Store.temporary(), threads)
-        revised = revision.run(lambda _, shard: np.zeros(len(shard.words), np.uint32))
+        revised = revision.run()
         assert revised
         self.training = revised.corpus
-        self.training.store.clear("tags")
         self._numbers = np.full(len(corpus.vocabulary), PRUNED, np.uint32)
         self._numbers[revised.earlier_words] = np.arange(len(revised.earlier_words))
 

@@ -19,10 +19,13 @@ from datot.options import Options
 from datot.store import Store
 from datot.training.defaults import pose, resolve
 from datot.training.engines import ENGINES
+from datot.training.fit import fit_into
+from datot.training.progress import progress_bar
 from datot.training.start import Start
 from datot.training.workers import PARAMETERS, assignments_key
 
 AVERAGED_SHARE = 0.8  # of the sweeps, if the engine averages: a carried fit has little to burn in
+LEADING_WORDS = 10
 
 Notify = Callable[[str], None]
 
@@ -78,8 +81,24 @@ def prepare_revision(
     return Prepared(corpus, options, Start(start, pace, model.fingerprint, names, manifest["hidden"], replaces))
 
 
+def finish_revision(model: Model, prepared: Prepared, out: Store, progress: bool | None, notify: Notify) -> Model:
+    """Fit and publish. Others store topics by number, so the user hears of any that has not kept its meaning."""
+    earlier = _leading_words(model, LEADING_WORDS)
+    with progress_bar(progress) as watch:
+        revised = fit_into(out, prepared.corpus, prepared.options, watch, prepared.start)
+    pairs = enumerate(zip(earlier, _leading_words(revised, 2 * LEADING_WORDS), strict=True))
+    if changed := [str(topic) for topic, (before, after) in pairs if 2 * len(before & after) < len(before)]:
+        notify(f"Topics that have lost most of their leading words, and may need new names: {', '.join(changed)}")
+    return revised
+
+
 def same_location(one: Store, other: Store) -> bool:
     return (one.folder or one.location.rstrip("/")) == (other.folder or other.location.rstrip("/"))
+
+
+def _leading_words(model: Model, count: int) -> list[set[str]]:
+    rows = model.stored.tables["probable_words"][:][:, :count]
+    return [{model.stored.vocabulary[word] for word in row if word >= 0} for row in rows.tolist()]
 
 
 def _earlier_word_counts(model: Model, revised: Revised) -> Array:

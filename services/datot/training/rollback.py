@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from datot.corpus.corpus import Corpus
 from datot.errors import InputError
 from datot.model.model import Model, load
-from datot.model.versions import STATE, kept_versions, read_manifest, version_store
+from datot.model.versions import kept_versions, read_manifest, version_store
 from datot.store import Location, Store
+from datot.training.forgotten import forgotten_by
 
 
 def rollback(model: Model | Location | Store, to: int | None = None) -> Model:
@@ -20,9 +20,9 @@ def rollback(model: Model | Location | Store, to: int | None = None) -> Model:
     elif to not in kept[:-1]:
         earlier = ", ".join(map(str, kept[:-1])) or "none"
         raise InputError(f"{location} has no earlier version {to}: it is at version {kept[-1]}, and keeps {earlier}")
-    forgotten = _forgotten(location, to)
+    forgotten = forgotten_by(location, to)
     for later in kept[kept.index(to) + 1 :]:
-        if not _forgotten(location, later) <= forgotten:
+        if not forgotten_by(location, later) <= forgotten:
             raise InputError(
                 f"version {to} has users whom version {later} has forgotten, so it cannot come back; "
                 "run that `datot forget` again to finish deleting it"
@@ -42,8 +42,3 @@ def _previous(location: Store, kept: list[int]) -> int:
 
 def _content(location: Store, version: int) -> dict[str, Any]:
     return read_manifest(version_store(location, version)) | {"version": None, "published": None}
-
-
-def _forgotten(location: Store, version: int) -> set[str]:
-    state = version_store(location, version).child(STATE)
-    return set(Corpus.open(state.child("corpus")).ledger.forgotten) if state.names() else set()

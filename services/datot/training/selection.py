@@ -41,7 +41,10 @@ class Selection:
         """Unless a hold-out was asked for, the model that is published has learned from the whole corpus."""
         from datot.model.versions import check_writable
         from datot.training.defaults import advice, pose, resolve
+        from datot.training.forgotten import without_forgotten
 
+        if out:
+            corpus = without_forgotten(out, corpus, out.temporary(), self.candidates[0].threads, notify)
         resolved = [resolve(options, corpus) for options in self.candidates]
         for line in advice(self.candidates[0], corpus):
             notify(line)

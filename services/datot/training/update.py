@@ -12,9 +12,8 @@ from datot.model.model import Model, load
 from datot.model.versions import check_writable
 from datot.options import Options, ReadOptions, UpdateOptions
 from datot.store import Location, Store
-from datot.training.fit import fit_into
-from datot.training.progress import progress_bar
-from datot.training.revision import Notify, Prepared, prepare_revision, same_location
+from datot.training.forgotten import forgotten_at
+from datot.training.revision import Notify, Prepared, finish_revision, prepare_revision, same_location
 
 
 def update(
@@ -42,8 +41,7 @@ def update(
         notify("There is nothing new, so the model is as it was.")
         return model if out is None or same_location(store, model.stored.location) else model.save(out)
     notify(f"Updating {model.stored.topics:,} topics on {prepared.corpus}.")
-    with progress_bar(progress) as watch:
-        return fit_into(store, prepared.corpus, prepared.options, watch, prepared.start)
+    return finish_revision(model, prepared, store, progress, notify)
 
 
 def prepare_update(
@@ -58,6 +56,7 @@ def prepare_update(
         if options.min_users and not earlier.from_urls:
             raise InputError("--min-users is for URLs; for text, use --min-count")
         reading = ReadOptions(**earlier.ledger.reading | remembered(options))
-        return Changes(reading, None if source is None else EventReader(source, reading), options.window)
+        events = None if source is None else EventReader(source, reading)
+        return Changes(reading, events, options.window, forgotten_at(out))
 
     return prepare_revision(model, changes, Options(sweeps=options.sweeps, threads=options.threads), work, out, notify)
