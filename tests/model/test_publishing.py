@@ -77,7 +77,10 @@ def test_each_topic_keeps_its_most_typical_documents():
     topics, scores = random.choice([1, 2, 5], 900, p=[0.6, 0.35, 0.05]), np.float32(random.integers(1, 30, 900))
     ranked = sorted(range(900), key=lambda row: -scores[row])
     expected = [row for k in (1, 2, 5) for row in [row for row in ranked if topics[row] == k][:TYPICAL_DOCUMENTS]]
-    assert most_typical(topics, scores, np.arange(900))["documents"].tolist() == expected
+    halves = [
+        {"topics": topics[rows], "scores": scores[rows], "documents": rows} for rows in np.split(np.arange(900), 2)
+    ]
+    assert most_typical(halves)["documents"].tolist() == expected
 
 
 @pytest.mark.slow

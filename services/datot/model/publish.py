@@ -69,8 +69,8 @@ class _Joiner:
         self._typical.append(segment.typical | {"documents": segment.typical["documents"] + self._documents})
         self._documents += len(segment.documents["tokens"])
         self._shared.extend(segment.shared)
-        if _has_doubled(self._typical):
-            self._typical = [most_typical(**_joined(self._typical))]
+        if len(self._typical) > 8:
+            self._typical = [most_typical(self._typical)]
 
     def finish(self) -> Manifest:
         corpus, topics, part = self._corpus, self._topics, self.parts["users"]
@@ -83,7 +83,7 @@ class _Joiner:
         index_topics(part, self._postings, population, tuning.smoothing)
         self._postings.close()
 
-        typical = most_typical(**_joined(self._typical))
+        typical = most_typical(self._typical)
         typical_starts = starts_of(np.bincount(typical["topics"], minlength=self._grid.topics))
         self.parts["documents"].put(typical_starts=typical_starts, typical=typical["documents"])
 
@@ -124,13 +124,3 @@ class _Joiner:
         )
         self._users += len(rows["tokens"])
         self._learned.update(rows["records"].data)
-
-
-def _joined(pieces: list[Arrays]) -> Arrays:
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-
-
-def _has_doubled(pieces: list[Arrays]) -> bool:
-    """Merging only then keeps the time linear and the memory within twice the result's."""
-    sizes = [max(map(len, piece.values())) for piece in pieces]
-    return sum(sizes) > max(2 * sizes[0], 100_000)

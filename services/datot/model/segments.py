@@ -16,6 +16,7 @@ from datot.model.records import Grid
 from datot.model.tuning import sample_size, sample_users
 
 TYPICAL_DOCUMENTS = 100
+DOCUMENTS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,12 @@ def user_rows(names: Strings, encoded: Encoded, topics: int, first: int = 0) -> 
     return table, postings
 
 
-def most_typical(topics: Array, scores: Array, documents: Array) -> Arrays:
+def most_typical(candidates: list[Arrays]) -> Arrays:
+    """The best of several lists of candidates."""
+    return _best_candidates(**{name: np.concatenate([some[name] for some in candidates]) for name in candidates[0]})
+
+
+def _best_candidates(topics: Array, scores: Array, documents: Array) -> Arrays:
     """Each topic's best candidates, by topic and then best first. Scores are positive float32."""
     keys, starts = topics.astype(np.int64) << 32 | ~scores.view(np.uint32), starts_of(np.bincount(topics))
     bars = np.sort(keys)[np.minimum(starts[:-1] + TYPICAL_DOCUMENTS, starts[1:]) - 1]  # Far faster than argsort.
@@ -114,8 +120,14 @@ def _document_rows(shard: Shard, labels: ShardLabels, counts: SparseRows) -> Arr
 
 def _typical(documents: Arrays, usual_tokens: float) -> Arrays:
     """A topic's share of a document, discounted if the document is short. Minor topics are no candidates."""
-    shares, tokens = documents["shares"], documents["tokens"]
-    cells = np.flatnonzero(shares >= np.maximum(shares[:, :1] // 3, 1))
-    rows = cells // shares.shape[1]
-    scores = shares.ravel()[cells] * (tokens / (tokens + usual_tokens / 2)).astype(np.float32)[rows]
-    return most_typical(documents["topics"].ravel()[cells], scores, rows)
+
+    def among(first: int) -> Arrays:
+        topics, shares, tokens = (
+            documents[name][first:][:DOCUMENTS_AT_ONCE] for name in ("topics", "shares", "tokens")
+        )
+        cells = np.flatnonzero(shares >= np.maximum(shares[:, :1] // 3, 1))
+        rows = cells // shares.shape[1]
+        scores = shares.ravel()[cells] * (tokens / (tokens + usual_tokens / 2)).astype(np.float32)[rows]
+        return _best_candidates(topics.ravel()[cells], scores, first + rows)
+
+    return most_typical(list(map(among, range(0, len(documents["tokens"]) or 1, DOCUMENTS_AT_ONCE))))

@@ -56,6 +56,8 @@ def mean_counts(
 def split_evenly(documents: SparseRows, byline_starts: Array) -> SparseRows:
     """Give each author an equal part of a document."""
     authors = np.diff(byline_starts)
+    if (authors == 1).all():
+        return documents
     document = np.repeat(np.arange(len(authors)), authors)
     lengths = np.diff(documents.starts)[document]
     starts = starts_of(lengths)
