@@ -10,7 +10,7 @@ def test_a_second_rollback_does_not_return_to_what_was_rejected(model, logs, fol
     datot.update(second, logs[6], sweeps=1)
     back = datot.rollback(folder)
     assert (back.version, back.fingerprint) == (4, second.fingerprint)
-    with pytest.raises(datot.InputError, match="keeps nothing older.*--to chooses among 2, 3"):
+    with pytest.raises(datot.InputError, match=r"keeps nothing older.*--to chooses among 2, 3"):
         datot.rollback(folder)
 
 

@@ -205,7 +205,7 @@ def _summary(times: Iterable[Array]) -> TimeSummary:
 
 
 def _vouched_for(times: TimeSummary, latest: float) -> TimeSummary:
-    """Weigh the latest true time so that it is no stray. Else small updates after a pause would all lose their times."""
+    """Weigh the latest true time so that it is no stray. Else small updates after a pause would lose their times."""
     counts = times.counts.copy()
     counts[np.flatnonzero(times.lows <= latest)[-1:]] += int(2 * STRAY_SHARE * counts.sum()) + 2
     return replace(times, counts=counts)

@@ -20,11 +20,14 @@ PASSES = 3
 class Carrier(ABC):
     """Makes an engine's checkpoint for a revised corpus. Threads may share one."""
 
-    def __init__(self, problem: Problem, word_counts: Array, alpha: Array, beta: float) -> None:
-        """The earlier fit's counts are in the revised corpus's numbering, and zero for a new word."""
+    def __init__(self, problem: Problem, word_counts: Array, totals: Array, alpha: Array, beta: float) -> None:
+        """The earlier fit's counts are in the revised corpus's numbering, and zero for a new word.
+
+        Its topics' `totals` include the words that have gone, or a topic that has lost its own would suit any word.
+        """
         self.problem, self.word_counts, self.priors = problem, word_counts, {"alpha": alpha, "beta": np.array([beta])}
         self._word_weights = word_counts + np.float32(beta)
-        self._word_weights /= np.add.reduce(self._word_weights, axis=0, dtype=np.float64).astype(np.float32)
+        self._word_weights /= (totals + len(word_counts) * beta).astype(np.float32)
         self._word_weights[~word_counts.any(axis=1)] = 1  # Its owner's other words alone place a new word.
 
     @staticmethod
@@ -103,4 +106,7 @@ def _fold_in(folding: _Folding, key: np.uint64, stream: int) -> None:
                 if f.fresh[i]:
                     f.mixture[f.topics[i]] -= np.float32(done > 0)
                     f.topics[i] = _draw(f, f.words[i], uniforms(key, stream + i * PASSES + done)[0])
-                    f.mixture[f.topics[i]] += np.float32(1)
+                    f.mixture[f.topics[i]] += np.float32(done > 0)
+            if done == 0:  # The first draws are independent. Under a small α, the very first would decide them all.
+                for i in range(first, end):
+                    f.mixture[f.topics[i]] += np.float32(f.fresh[i] > 0)

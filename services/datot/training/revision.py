@@ -67,7 +67,8 @@ def prepare_revision(
     corpus, (least, most) = revised.corpus, kind.revision_sweeps
     sweeps = given.sweeps or max(least, int(most * revised.new_share))
     options = resolve(replace(options, sweeps=sweeps, threads=given.threads), corpus)
-    learned = _earlier_word_counts(model, revised), np.array(model.stored.alpha), manifest["beta"]
+    totals = model.stored.tables["topic_totals"][:]
+    learned = _earlier_word_counts(model, revised), totals, np.array(model.stored.alpha), manifest["beta"]
     carrier, start = carrier_type(pose(options, corpus), *learned), work.child("start")
 
     def carry(index: int) -> None:

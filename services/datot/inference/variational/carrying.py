@@ -13,8 +13,8 @@ from datot.inference.variational.state import ONE, WHOLE_SHARE
 
 
 class VariationalCarrier(Carrier):
-    def __init__(self, problem: Problem, word_counts: Array, alpha: Array, beta: float) -> None:
-        super().__init__(problem, word_counts, alpha, beta)
+    def __init__(self, problem: Problem, word_counts: Array, totals: Array, alpha: Array, beta: float) -> None:
+        super().__init__(problem, word_counts, totals, alpha, beta)
         self._width, self._lock = padded(problem.topics), threading.Lock()
         self._shared_users = np.zeros((problem.shared_users, self._width), np.int64)
 
