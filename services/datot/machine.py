@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 from pathlib import Path
 
 _CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
@@ -18,7 +19,10 @@ def available_cores() -> int:
 
 
 def memory_bytes() -> int:
-    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_numbers(_MEMORY_LIMIT)])
+    """The machine's memory, or its container's limit or a `ulimit` if that is lower."""
+    caps = {resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)}
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([installed, *_numbers(_MEMORY_LIMIT), *caps - {resource.RLIM_INFINITY}])
 
 
 def _numbers(limit: Path) -> list[int]:

@@ -36,6 +36,26 @@ def test_cells(cell, names):
     assert Read([{"author": cell, "text": "x"}]).users == [names.split("/")]
 
 
+@pytest.mark.parametrize(
+    ("cell", "names"),
+    [
+        ("Jos&eacute; Garc&#237;a &amp; Bob O’Neil", ["José García", "Bob O'Neil"]),
+        ("Ann Lee\nBob Ray \r\n", ["Ann Lee", "Bob Ray"]),
+        ("Ann\nLee", ["Ann Lee"]),
+        ("Ann Lee and Bob\nvan Ray", ["Ann Lee", "Bob van Ray"]),
+    ],
+)
+def test_cells_from_web_pages_and_spreadsheets(cell, names):
+    assert split_names(cell) == names
+
+
+def test_aliases_under_a_title_and_beside_other_columns(save):
+    path = save("aliases.csv", "Our aliases, checked\n\nnote;Name;Alias\nsure;Lee, Ann;A. Lee\n;;\n")
+    assert Read([{"author": "A. Lee", "text": "x"}], aliases=path).users == [["Lee, Ann"]]
+    with pytest.raises(InputError, match="holds no aliases"):
+        Read([{"text": "x"}], aliases=save("empty.csv", "alias,name\n"))
+
+
 def test_items_of_a_list_and_cells_under_the_option_are_not_split():
     assert Read([{"authors": ["Food and Drug", {"name": "B; C"}], "text": "x"}]).users == [["Food and Drug", "B; C"]]
     assert Read([{"author": "Food and Drug", "text": "x"}], author_separator="none").users == [["Food and Drug"]]
@@ -50,7 +70,9 @@ def test_joined_names_come_back(names, separator):
 
 
 @settings(max_examples=400)
-@given(st.lists(st.sampled_from([*"[]{}()'\",;|.:\\ \n\0A1é-", " and ", "Jr", "Lee", "null"]), max_size=12).map("".join))
+@given(
+    st.lists(st.sampled_from([*"[]{}()'\",;|.:\\ \n\0A1é-", " and ", "Jr", "Lee", "null"]), max_size=12).map("".join)
+)
 def test_any_cell_gives_distinct_clean_names(cell):
     names = split_names(cell)
     assert len(set(names)) == len(names)

@@ -56,7 +56,10 @@ def test_formats(save, name, file):
     ("log_format", "content"),
     [
         ('$time_iso8601|$host|$cookie_uid|"$uri$is_args$args"', '2021-03-04T05:06:07Z|a.example|u1|"/cars?q=red"'),
-        ("log_format x '$msec $cookie_uid '\n '$scheme://$host$request_uri';", f"{TIME} u1 http://a.example/cars?q=red"),
+        (
+            "log_format x '$msec $cookie_uid '\n '$scheme://$host$request_uri';",
+            f"{TIME} u1 http://a.example/cars?q=red",
+        ),
         (r'LogFormat "%v %{uid}C %t \"%r\" %>s" x', f'a.example u1 {STAMP} "GET /cars?q=red HTTP/1.1" 200'),
         (r"%{%Y-%m-%d %T}t\t%u\t%{Host}i\t%U%q", "2021-03-04 05:06:07\tu1\ta.example\t/cars?q=red"),
     ],
@@ -88,7 +91,9 @@ def test_what_is_left_out_is_counted_and_can_be_kept(save):
 
 
 def test_robots():
-    assert all(map(is_robot, ["Googlebot/2.1", "UniversalFeedParser/4.2", "Pingdom.com_bot", "kube-probe/1.29", "curl/8"]))
+    assert all(
+        map(is_robot, ["Googlebot/2.1", "UniversalFeedParser/4.2", "Pingdom.com_bot", "kube-probe/1.29", "curl/8"])
+    )
     assert not any(map(is_robot, ["Mozilla/5.0 (Linux; Android 9; CUBOT X19) Chrome/90", "okhttp/4.9", "-"]))
 
 
@@ -163,6 +168,10 @@ def test_generated_logs_repeat_agree_with_apachelogs_and_hold_their_interests(tm
     assert path.read_bytes() == again.read_bytes()
     agrees_with_apachelogs(path, path.read_text().splitlines())
     read = Read(path)
-    slugs = [url.split("/")[2].split("?")[0] for url, user in zip(read.texts, read.users, strict=True) if user == ["10.0.0.0"]]
+    slugs = [
+        url.split("/")[2].split("?")[0]
+        for url, user in zip(read.texts, read.users, strict=True)
+        if user == ["10.0.0.0"]
+    ]
     topics = Counter(site.vocabulary.index(word) % site.topics for slug in slugs for word in slug.split("-"))
     assert topics.most_common(1)[0][0] == site.user_topics[0, 0]

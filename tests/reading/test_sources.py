@@ -13,7 +13,9 @@ from tests.reading.helpers import Read, utc
 
 
 def test_text_is_preferred_to_urls_and_the_choice_is_shown():
-    rows = [{"by": "a", "Created At": 2020, "link": "http://a.example/x", "headline": "News", "agent": "Bo", "body": ""}]
+    rows = [
+        {"by": "a", "Created At": 2020, "link": "http://a.example/x", "headline": "News", "agent": "Bo", "body": ""}
+    ]
     read = Read(rows)
     assert (read.reader.content, read.texts) == ("text", ["News"])
     assert "Columns: text = 'body', title = 'headline', user = 'by', time = 'Created At'" in read.notices
@@ -108,9 +110,10 @@ def test_files_that_do_not_go_together(save, other, message):
         Read([save("1.csv", "time,text\n2020,a\n"), save("2.csv", other)])
 
 
+@pytest.mark.slow
 def test_limits(save, tmp_path, monkeypatch):
     long = gzip.compress(b"a" * (MAX_DOCUMENT + 1), 1)
-    with pytest.raises(InputError, match="line 2 is longer than the limit of 32 MiB"):
+    with pytest.raises(InputError, match="line 2 is longer than the limit of 128 MiB"):
         Read(save("a.csv.gz", gzip.compress(b"text\n") + long))
     with pytest.raises(InputError, match="longer than the limit"):
         Read([{"text": "a" * (MAX_DOCUMENT + 1)}])

@@ -47,7 +47,9 @@ def test_spellings(text, expected):
     assert times(text).times == [utc(*expected)]
 
 
-@pytest.mark.parametrize("text", ["", "soon", "03/04/2021", "2021-02-30", "12", "nan", "1e999", "4 March 2021 5:06 XYZ"])
+@pytest.mark.parametrize(
+    "text", ["", "soon", "03/04/2021", "2021-02-30", "12", "nan", "1e999", "4 March 2021 5:06 XYZ"]
+)
 def test_a_typed_time_is_never_guessed(text):
     with pytest.raises(InputError):
         parse_time(text, "calendar")

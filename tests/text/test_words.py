@@ -26,6 +26,7 @@ ENGLISH = Tokenizer("words", ("en",), stop_words_of("en"))
         ("اللُّغَة العربية", "اللغة العربية"),
         ("한국어 책", "한국어 책"),
         ("我喜欢北京和Python编程", "我 喜欢 北京 和 python 编程"),
+        ("\x1b[1;32mCafé\x1b[0m prices", "café prices"),
         ("x" * 61, ""),
     ],
 )

@@ -10,6 +10,8 @@ from datot.corpus.visits import distinct, distinct_uses, mark_reloads, read_visi
 from datot.text.bulk import TokenCoder
 from datot.text.columns import Texts
 
+MERGED_USES = 1 << 21
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -43,5 +45,7 @@ def count_tokens(buckets: Buckets, coder: TokenCoder, share: range) -> Tally:
             known = signed(rows)
             users.append(distinct(owners_of(rows)[known]))
             user_uses.append(distinct_uses(tokens.of_texts(known), owners_of(rows)[known]))
+            if sum(map(len, user_uses[1:])) > max(len(user_uses[0]), MERGED_USES):  # A proxy's log is one bucket.
+                user_uses = [distinct(np.concatenate(user_uses))]
     np.add.at(token_users, distinct(np.concatenate(user_uses)).astype(np.uint32), 1)
     return Tally(uses, slot_tokens, token_events, token_users, events, len(distinct(np.concatenate(users))), reloads)

@@ -8,13 +8,13 @@ import numpy as np
 
 from datot.arrays import Array, Strings
 from datot.corpus.time_axis import TimeAxis
-from datot.errors import DamagedModelError, InputError, NotFoundError
+from datot.errors import DamagedModelError, DatotError, InputError, NotFoundError
 from datot.model.fold_in import Topics
 from datot.model.parts import Part
 from datot.model.profiles import confidence, profile_weights
 from datot.model.records import Grid
 from datot.model.users import Users
-from datot.model.versions import read_manifest, version_store
+from datot.model.versions import MANIFEST, read_manifest, version_store
 from datot.store import MissingKeyError, Store
 
 if TYPE_CHECKING:
@@ -29,6 +29,14 @@ class Stored:
     def __init__(self, location: Store, number: int) -> None:
         self.location, self.number, self.store = location, number, version_store(location, number)
         self.manifest = read_manifest(self.store)
+        try:
+            self._open()
+        except DatotError:
+            raise
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise DamagedModelError(f"{self.store}/{MANIFEST}", f"it does not describe a model: {error!r}") from error
+
+    def _open(self) -> None:
         self.parts: dict[str, Part] = {}
         for name, key in PARTS.items():
             try:

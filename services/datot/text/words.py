@@ -39,6 +39,7 @@ _PARTS = rf"""(?x)
     | (?<={_INNER})-(?={_LETTER})()                       # a hyphen parts words as a space does
     | \p{{N}}{_INNER}*+
     | [^\p{{L}}\p{{N}}]"""
+_COLOUR = r"\x1b\[[0-9;]*m"  # as a terminal's output has them
 _ENTITY = r"&([a-z]{2,8}|#\d{1,7}|#x[0-9a-f]{1,6})(?:;|$)"
 # Soft hyphens and the like, Arabic stretching and vowel signs, and the dot that lower-casing İ leaves.
 _UNSEEN = r"[[\p{DI}\u0640\u064b-\u0652]--[\u200b\u200c]]|(?<=i)\u0307|™"
@@ -92,6 +93,8 @@ def _split_piece(piece: str, japanese: bool) -> list[str]:
         first, _, second = piece.partition("-")
         if first.isalpha() and second.isalpha() and len(piece) <= LONGEST_WORD and len(first) > 1 < len(second):
             return [first, second]
+    if "\x1b" in piece:
+        piece = _compiled(_COLOUR).sub("", piece)
     if "&" in piece:
         piece = _compiled(_ENTITY).sub(_unescaped, piece)
     piece = fold(piece)

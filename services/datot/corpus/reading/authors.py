@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import html
 import json
 import re
 import unicodedata
@@ -19,9 +20,12 @@ from datot.errors import InputError
 from datot.options import SourceOptions
 from datot.text.columns import to_column
 
-MAX_LIST = 1 << 20  # characters of a cell that is read as a Python list
 _NOBODY = {"", "-", "n/a", "#n/a", "[deleted]", "et al", "et al.", "others", "[no author name available]"}
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_ENTITY = re.compile(r"&(?:[A-Za-z]{3,8}|#[0-9]{2,6}|#x[0-9A-Fa-f]{2,5});")
+# As a spreadsheet lists them. A name that was merely wrapped leaves a word on its own.
+_ONE_A_LINE = re.compile(r"(?:[^\s,;|]++(?: ++[^\s,;|]++)++[ \r]*+(?:\n\s*+|\Z)){2,}+")
+_ALIAS_HEADING = re.compile(r'(?i)(^|[,;\t=|]) *"?alias"? *([,;\t=|]|$)')
 _AND = re.compile(r",? (?:and|AND|&) ")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?)+[^\W\d_]?|[A-Z](?:[ -]?[A-Z])?")
 _SUFFIX = re.compile(r"(?:jr|sr|ii|iii|iv|ph\.?d|m\.d|esq|inc|ltd|llc)\.?", re.IGNORECASE)
@@ -30,15 +34,18 @@ _ONE_PLAIN_NAME = r"^([0-9A-Za-z_][0-9A-Za-z_.:@+=-]*)?$"
 
 
 def clean_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).replace("’", "'").split())
 
 
 def split_names(cell: str, separator: str | None = None) -> list[str]:
     """The different people in a cell, in order. A separator of "none" takes each cell as one name."""
     names = _listed(cell.strip())
     if names is None:
+        cell = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell)  # Its semicolon parts nobody.
         if separator:
             names = [cell] if separator == "none" else cell.split(separator)
+        elif _ONE_A_LINE.fullmatch(cell.strip()) and not _AND.search(clean_name(cell)):
+            names = cell.split("\n")
         elif len(names := re.split(r"[;|；、]", clean_name(cell))) > 1:
             names[-1:] = _AND.split(f" {names[-1]}")
         else:
@@ -53,11 +60,10 @@ def _listed(cell: str) -> list[str] | None:
     if cell.startswith("[") and cell.endswith("]"):
         with suppress(ValueError, RecursionError):
             return [text_of(item) for item in json.loads(cell)]
-        if len(cell) < MAX_LIST:
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                # NumPy prints no commas, and Python would join such strings into one.
-                return [text_of(item) for item in ast.literal_eval(re.sub(r"""(['"])\s+(['"])""", r"\1,\2", cell))]
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            # NumPy prints no commas, and Python would join such strings into one.
+            return [text_of(item) for item in ast.literal_eval(re.sub(r"""(['"])\s+(['"])""", r"\1,\2", cell))]
     return None
 
 
@@ -65,7 +71,7 @@ def _split_commas(text: str, last: str) -> list[str]:
     """A comma parts people, unless it stands in "Smith, J.", "Smith, John" or "King, Jr."."""
     parts: list[str] = []
     for part in filter(None, map(str.strip, re.split(r"[,，]", text))):
-        if parts and _SUFFIX.fullmatch(part):
+        if parts and _SUFFIX.fullmatch(part) and parts[-1].count(",") < 3:
             parts[-1] += f", {part}"
         elif part.lower() not in _NOBODY:
             parts.append(part)
@@ -113,25 +119,20 @@ def read_aliases(path: str) -> dict[str, str]:
                 rows = [[alias, key] for alias in value] if isinstance(value, list) else [[key, value]]
                 pairs += [(f"key {key!r}", list(map(text_of, row))) for row in rows]
         else:
-            lines = text.split("\n")
-            first = next(filter(str.strip, lines), "")
-            separator = next((mark for mark in "\t;=|" if mark in re.sub(r'"[^"]*"', "", first)), ",")
-            table = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            pairs = [(f"line {table.line_num}", row) for row in table if not "".join(row).startswith("#")]
+            pairs = _alias_rows(text)
     except (ValueError, RecursionError, csv.Error) as error:
         raise InputError(f"the aliases in {path} cannot be read: {error}") from None
     aliases: dict[str, str] = {}
-    step = 1
     for place, row in pairs:
         cells = [name for name in map(clean_name, row) if name]
-        if not aliases and len(cells) == 2 and "alias" in (headings := [cell.lower() for cell in cells]):
-            step = 1 if headings[0] == "alias" else -1
-        elif len(cells) == 2:
-            alias, name = cells[::step]
+        if len(cells) == 2:
+            alias, name = cells
             if alias != name and aliases.setdefault(alias, name) != name:
                 raise InputError(f"{path} {place}: {alias!r} already stands for {aliases[alias]!r}")
         elif cells:
             raise InputError(f"{path} {place}: expected an alias and a name; put a name with a comma in quotes")
+    if not aliases:
+        raise InputError(f"{path} holds no aliases")
     for alias in aliases:
         passed = {alias: None}
         while (name := aliases[next(reversed(passed))]) in aliases:
@@ -140,3 +141,21 @@ def read_aliases(path: str) -> dict[str, str]:
             passed[name] = None
         aliases.update(dict.fromkeys(passed, name))
     return aliases
+
+
+def _alias_rows(text: str) -> list[tuple[str, list[str]]]:
+    """Each row's place and cells. Under a header, those are the cells of its columns `alias` and `name`."""
+    lines = text.splitlines(keepends=True)
+    header = next(filter(_ALIAS_HEADING.search, lines), "")
+    first = re.sub(r'"[^"]*"', "", header or next(filter(str.strip, lines), ""))
+    table = csv.reader(lines, delimiter=next((mark for mark in "\t;=|" if mark in first), ","), skipinitialspace=True)
+    rows = [(f"line {table.line_num}", row) for row in table if not "".join(row).startswith(("#", "```"))]
+    for number, (_, row) in enumerate(rows, 1):
+        headings = [clean_name(cell).lower() for cell in row]
+        if "alias" in headings and (others := [heading for heading in headings if heading not in ("", "alias")]):
+            places = headings.index("alias"), headings.index("name" if "name" in others else others[0])
+            return [
+                (place, [cells[at] for at in places] if len(cells) == len(row) else cells)
+                for place, cells in rows[number:]
+            ]
+    return rows

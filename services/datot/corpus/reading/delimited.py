@@ -18,7 +18,7 @@ from datot.corpus.reading.cells import TEXT, from_arrow, lengths
 from datot.corpus.reading.columns import HEADER_ROWS, find_header, header_score
 from datot.corpus.reading.limits import MAX_DOCUMENT
 from datot.corpus.reading.rows import Reading, Rows
-from datot.corpus.reading.streams import Block
+from datot.corpus.reading.streams import CHUNK_BYTES, Block
 from datot.corpus.reading.tally import EMPTY
 from datot.options import SourceOptions
 
@@ -98,17 +98,23 @@ def read_delimited(blocks: Iterable[Block], header: Header, reading: Reading) ->
     reading.choose(header.names)
     if header.line > 1:
         reading.tally.count("Lines skipped above a header", header.line - 1)
-    rest, line = b"", header.last_line + 1
+    rest, line, wanted = bytearray(), header.last_line + 1, 1
     for block in blocks:
         data = block.data
         if block.line <= header.last_line:
             data = b"".join(data.split(b"\n", above := header.last_line - block.line + 1)[above:])
         rest += data
-        if rest:
-            rows, rest, line = _regular(rest, line, header, reading) or _irregular(rest, line, header, reading, False)
+        if len(rest) >= wanted:
+            data, rest = bytes(rest), bytearray()
+            rows, left, line = _regular(data, line, header, reading) or _irregular(data, line, header, reading, False)
+            # A record that spans many blocks is not parsed again for each.
+            wanted = min(2 * len(left), MAX_DOCUMENT + 1) if len(left) == len(data) else 1
+            rest += left
             yield rows
-    if rest:
-        yield _irregular(rest, line, header, reading, True)[0]
+    data = bytes(rest)
+    while data:
+        rows, data, line = _regular(data, line, header, reading) or _irregular(data, line, header, reading, True)
+        yield rows
 
 
 def _regular(data: bytes, line: int, header: Header, reading: Reading) -> tuple[Rows, bytes, int] | None:
@@ -163,6 +169,8 @@ def _irregular(data: bytes, line: int, header: Header, reading: Reading, final: 
         else:
             reading.tally.count(EMPTY)
         line, end = line + record.lines, record.end
+        if end > 2 * CHUNK_BYTES:  # Much may have piled up behind a stray quote.
+            break
     places = {name: header.names.index(name) for name in reading.columns.values()}
     return reading.rows_of(lambda name: [row[places[name]] for row in kept], lines), text[end:].encode(), line
 

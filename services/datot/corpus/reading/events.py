@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from datot.arrays import Array
 from datot.corpus.reading.authors import Authors
 from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, scalar, singletons, texts_of
-from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_DOCUMENT, TOO_LONG
+from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_BYLINE, MAX_DOCUMENT, TOO_LONG
 from datot.corpus.reading.requests import page_views, visitors
 from datot.corpus.reading.rows import Reading, Rows
 from datot.corpus.reading.sources import Source, sources_of
@@ -155,6 +155,11 @@ def _documents(rows: Rows, reading: Reading) -> Rows:
         text = either(_blank(text), rows.cells["title"], text)
     for line in rows.lines[lengths(text) > MAX_DOCUMENT].tolist():
         raise InputError(f"{reading.name} {reading.unit} {line}: the text {TOO_LONG}")
+    for line in rows.lines[lengths(rows.cells["user"]) > MAX_BYLINE].tolist() if "user" in rows.cells else ():
+        raise InputError(
+            f"{reading.name} {reading.unit} {line}: the list of authors is longer than the limit of "
+            f"{MAX_BYLINE >> 20} MiB"
+        )
     blank = _blank(text)
     reading.tally.count(EMPTY, np.count_nonzero(blank))
     return Rows(rows.cells | {"text": text}, rows.lines).where(~blank)

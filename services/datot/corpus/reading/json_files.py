@@ -126,9 +126,11 @@ def read_json(chunks: Iterable[bytes], reading: Reading) -> Iterator[Rows]:
 
 def _values(chunks: Iterable[bytes], reading: Reading) -> Iterator[list[Any]]:
     """The values at the top level or in an array there, as many at a time as a chunk completes."""
-    text, line, in_array = "", 1, False
+    text, line, in_array, wanted = "", 1, False, 0
     for chunk in chain(codecs.iterdecode(chunks, "utf-8"), [None]):
         text += "\n" if chunk is None else chunk
+        if chunk is not None and len(text) < wanted:
+            continue
         values: list[Any] = []
         position = 0
         while (position := _BETWEEN.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -149,6 +151,7 @@ def _values(chunks: Iterable[bytes], reading: Reading) -> Iterator[list[Any]]:
             values += [value] if in_array else _unwrapped(value, reading)
         yield values
         text, line = text[position:], line + text.count("\n", 0, position)
+        wanted = min(2 * len(text), MAX_DOCUMENT + 1)  # A long value is not parsed again for each chunk.
     if in_array:
         raise InputError(f"{reading.name} is cut short: its array is never closed")
 

@@ -1,6 +1,7 @@
-"""The limits of reading, as docs/input.md states them."""
+"""The limits of reading, as docs/limits.md states them."""
 
-MAX_DOCUMENT = 32 << 20  # bytes in a line, a record or a text file
+MAX_DOCUMENT = 128 << 20  # bytes in a line, a record or a text file
+MAX_BYLINE = 1 << 20  # bytes in a cell of authors
 MAX_NESTING = 100
 MAX_EXPANSION = 200  # times a compressed file's size, once it has passed FREE_EXPANSION bytes
 FREE_EXPANSION = 1 << 30

@@ -67,6 +67,8 @@ def split_lines(
                 if at >= 0 or stop >= end - 1:
                     break
                 at = stop + 1
+                while literals[first] == SPACE and at < end and utf8[at] == SPACE:  # The whole run has been tried.
+                    at += 1
             edges[field, 1, line] = stop
             whole += at >= 0 or (stop < end and not inside)
         found[line] = whole

@@ -2,11 +2,14 @@
 
 import codecs
 import lzma
+import mmap
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import BufferedReader
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,23 +40,37 @@ class Block(NamedTuple):
 def decompressed(file: BufferedReader, name: str) -> Iterator[bytes]:
     start = file.peek(8)
     codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
-    stream: Any = file
-    if codec:
-        stream = lzma.LZMAFile(file) if codec == "xz" else pa.CompressedInputStream(file, codec)  # noqa: SIM115
     size = os.fstat(file.fileno()).st_size
-    total = 0
     try:
-        # A small file does not pay for a large buffer.
-        while chunk := stream.read(CHUNK_BYTES if codec or not size else min(size, CHUNK_BYTES)):
+        if not codec:  # A small file does not pay for a large buffer.
+            yield from iter(partial(file.read, min(size or CHUNK_BYTES, CHUNK_BYTES)), b"")
+            return
+        total, unchecked = 0, size > 0 and file.seekable()
+        for chunk in _expanded(file, codec):
             total += len(chunk)
-            if codec and size and total > max(FREE_EXPANSION, MAX_EXPANSION * size):
-                raise InputError(
-                    f"{name} expands to more than {FREE_EXPANSION >> 30} GiB and {MAX_EXPANSION} times its size, "
-                    "which is the limit; if that is intended, decompress it first"
-                )
+            if unchecked and total > MAX_EXPANSION * file.tell():
+                _check_expansion(file, codec, name)
+                unchecked = False
             yield chunk
     except (OSError, EOFError, lzma.LZMAError) as error:
         raise InputError(f"{name} is damaged or cut short: {error}") from None
+
+
+def _expanded(file: Any, codec: str) -> Iterator[bytes]:
+    stream = lzma.LZMAFile(file) if codec == "xz" else pa.CompressedInputStream(file, codec)  # noqa: SIM115
+    while chunk := stream.read(CHUNK_BYTES):
+        yield chunk
+
+
+def _check_expansion(file: BufferedReader, codec: str, name: str) -> None:
+    """Measure the whole file first: parsing a gigabyte of tiny rows on the way to a refusal would take minutes."""
+    whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    limit = max(FREE_EXPANSION, MAX_EXPANSION * len(whole))
+    if any(total > limit for total in accumulate(map(len, _expanded(pa.BufferReader(whole), codec)))):
+        raise InputError(
+            f"{name} expands to more than {FREE_EXPANSION >> 30} GiB and {MAX_EXPANSION} times its size, "
+            "which is the limit; if that is intended, decompress it first"
+        )
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: str | None, tally: Tally) -> Iterator[bytes]:
@@ -92,18 +109,19 @@ def with_line_feeds(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def blocks_of(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
-    rest, line = b"", 1
+    rest, line = bytearray(), 1
     for chunk in chunks:
         end = chunk.rfind(b"\n") + 1
         if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_DOCUMENT:
             raise InputError(f"{name} line {line} {TOO_LONG}")
         if end:
-            data, rest = b"".join([rest, memoryview(chunk)[:end]]), b""
+            data, rest = b"".join([rest, memoryview(chunk)[:end]]), bytearray()
             yield Block(data, line)
             line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         rest += chunk[end:]
     if rest:
-        yield Block(rest + b"\n", line, unfinished=True)
+        data, rest = b"".join([rest, b"\n"]), bytearray()
+        yield Block(data, line, unfinished=True)
 
 
 @contextmanager
@@ -118,7 +136,7 @@ def opened(path: str) -> Iterator[BufferedReader]:
 
 def text_of_file(path: str, encoding: str | None, tally: Tally) -> str:
     """A whole file that is no longer than a document."""
-    text = b""
+    text = bytearray()
     with opened(path) as file:
         for chunk in with_line_feeds(as_utf8(decompressed(file, path), encoding, tally)):
             text += chunk

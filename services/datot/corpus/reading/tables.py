@@ -27,8 +27,11 @@ def read_parquet(path: str, reading: Reading) -> Iterator[Rows]:
             paths = _paths(file.schema_arrow)
             names = list(dict.fromkeys(paths[name][0] for name in reading.choose(list(paths)).values()))
             size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-            batches = file.iter_batches(_rows_at_once(file.metadata.num_rows, size), columns=names, use_threads=False)
-            yield from _arrow_rows(batches, paths, reading)
+            step = _rows_at_once(file.metadata.num_rows, size)
+            batches = partial(file.iter_batches, columns=names, use_threads=False)
+            for first in islice(batches(min(step, 4)), 1):  # The stated size counts a repeated text once.
+                step = min(step, _rows_at_once(len(first), first.nbytes))
+            yield from _arrow_rows(batches(step), paths, reading)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{reading.name} is not a readable Parquet file: {error}") from None
 
@@ -110,12 +113,12 @@ def read_workbook(path: str, reading: Reading) -> Iterator[Rows]:
             raise InputError(f"{reading.name} has no sheet {options.sheet!r}; its sheets are {book.sheet_names}")
         scores = {}
         for name in book.sheet_names if options.sheet is None else [options.sheet]:
-            if top := _top(book.get_sheet_by_name(name)):
+            if top := _top(book.get_sheet_by_name(name, load_merged_cells=False)):
                 scores[name] = header_score(top[find_header(top, options)], options)
         if not scores:
             return
         chosen = max(scores, key=scores.__getitem__)
-        sheet = book.get_sheet_by_name(chosen)
+        sheet = book.get_sheet_by_name(chosen, load_merged_cells=False)
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise InputError(f"{reading.name} is not a readable workbook (unpack an archive first): {error}") from None
     if others := [name for name in scores if name != chosen]:

@@ -115,7 +115,7 @@ class TimeColumn:
         if serial and (dates or re.search(r"dat|creat|publi|posted|stamp|fecha|дата|日期", name.lower())):
             meaning, words = "spreadsheet", "spreadsheet dates"
         elif (plain > dates and 10 * plain > years) or (not dates + years and "0" in texts):
-            meaning, words = "number", "plain numbers, not dates"
+            meaning, words = "number", "plain numbers, not " + ("a spreadsheet's dates" if serial else "dates")
         else:
             return "date" if dates + years else None
         self._reading.tally.remark(f"Took the numbers in {name!r} as {words}; see --numeric-time")

@@ -1,0 +1,23 @@
+"""The fuzz targets, on a few seeded changes to their seeds. `python -m tools.fuzz` searches further."""
+
+from importlib import import_module
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tools.fuzz import TARGETS
+
+SIGNS = st.text(' \t\n"\\[]{},;:=%$#-./019é', max_size=4).map(str.encode)
+EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), SIGNS | st.binary(max_size=3)), max_size=3)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+@given(choice=st.integers(0, 99), edits=EDITS)
+def test_changed_seeds(name, choice, edits):
+    target = import_module(f"tools.fuzz.{name}")
+    data = target.SEEDS[choice % len(target.SEEDS)]
+    for place, dropped, added in edits:
+        at = int(place * len(data))
+        data = data[:at] + added + data[at + dropped :]
+    target.check(data)
