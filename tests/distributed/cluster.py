@@ -2,13 +2,15 @@
 
 import json
 import signal
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
-from pathlib import Path
 from unittest.mock import patch
 
 import datot
 from datot.corpus import sharding
+from datot.model.versions import kept_versions
+from datot.store import Store
 from tests.distributed import rigged
 from tests.planted import plant
 from tests.rpc.processes import Service, eventually
@@ -44,11 +46,12 @@ def undisturbed(engine="gibbs", sweeps=OPTIONS["sweeps"]):
 
 
 class Cluster:
-    def __init__(self, folder, mappers=2, reducers=2, flags=(), store=None, env=None):
+    def __init__(self, folder, mappers=2, reducers=2, flags=(), store=None, env=None, client=None):
         """With `store`, the state and the models are there. The inputs are in the folder too."""
         self.folder, self.store = folder, store or str(folder)
         self.inputs, self.models, self.state = folder / "inputs", f"{self.store}/models", f"{self.store}/state"
         self.env = {"RIG": str(folder), "DATOT_TOKEN": TOKEN, "DATOT_WORKER_TOKEN": WORKER_TOKEN, **(env or {})}
+        self.client = client or {}
         self._flags, self._names, self._started = flags, count(), []
         for engine in ("gibbs", "variational"):
             write_files(self.inputs / engine, rows(engine))
@@ -65,7 +68,7 @@ class Cluster:
             service.__exit__()
 
     def start(self, *arguments, **keywords):
-        self._started.append(Service(rigged.__file__, *arguments, **{"env": self.env} | keywords))
+        self._started.append(Service(rigged.__file__, *arguments, env=self.env, **keywords))
         return self._started[-1]
 
     def start_master(self, *flags):
@@ -73,6 +76,11 @@ class Cluster:
         places += ["--inputs", f"{self.store}/inputs"]
         workers = ["--mappers", f"@{self.folder}/mappers", "--reducers", f"@{self.folder}/reducers"]
         return self.start("master", *places, *workers, *self._flags, *flags)
+
+    def replace_master(self, *flags):
+        self.kill(self.master)
+        self.master = self.start_master(*flags)
+        self.master.event("ready")
 
     def resize(self, mappers, reducers):
         """Replace the dead, start more or stop some, and list them when all are ready."""
@@ -105,26 +113,49 @@ class Cluster:
 
     @property
     def jobs(self):
-        return datot.Jobs(self.master.address, token=TOKEN, timeout=120)
+        return datot.Jobs(self.master.address, token=TOKEN, timeout=120, **self.client)
 
     def train(self, engine="gibbs", inputs=None, out=None, **options):
         out = out or f"model{next(self._names)}"
         return self.jobs.train(inputs or engine, out=out, engine=engine, **{"remote": True} | OPTIONS | options)
 
     def end_of(self, job):
-        return eventually(lambda: (now := self.jobs.get(job.id)).ended and now)
+        with self.jobs as jobs:
+            return eventually(lambda: (now := jobs.get(job.id)).ended and now)
 
     def set_trap(self, pattern):
         self._write("trap", pattern)
 
     def trapped(self):
         """The service that is held in the trap."""
-        sprung = self.folder / "sprung"
-        eventually(lambda: sprung.exists() and sprung.read_text().startswith("pid "))
-        return next(each for each in self._started if f"pid {each.process.pid}" == sprung.read_text())
+        sprung = eventually(self.sprung)[0]
+        return next(each for each in self._started[::-1] if sprung.name.endswith(f"-{each.process.pid}"))
 
-    def release(self):
-        (self.folder / "sprung").unlink(missing_ok=True)
+    def sprung(self):
+        return sorted(self.folder.glob("sprung-*"))
+
+    def release(self, then=None):
+        """`then` is the next trap, which is set first so that nothing slips past it."""
+        held = self.sprung()
+        if then:
+            self.set_trap(then)
+        for sprung in held:
+            sprung.unlink()
+
+    @contextmanager
+    def rigged(self, fault):
+        (self.folder / fault).touch()
+        try:
+            yield
+        finally:
+            (self.folder / fault).unlink()
+
+    def assert_undisturbed(self, job, engine="gibbs", **options):
+        job = self.end_of(job)
+        assert (job.state, job.error) == ("succeeded", "")
+        assert job.fingerprint == datot.load(job.out).fingerprint == undisturbed(engine, **options)
+        assert not Store(job.out).keys("checkpoints")
+        return job
 
     def _write(self, name, text):
         (self.folder / "writing").write_text(text)
@@ -132,4 +163,4 @@ class Cluster:
 
 
 def versions(job):
-    return sorted(path.parent.name for path in Path(job.out).glob("versions/*/manifest.json"))
+    return kept_versions(Store(job.out))

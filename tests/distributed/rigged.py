@@ -1,7 +1,8 @@
 """The `datot` command, scaled down for small corpora, and with traps that hold a process at a chosen moment.
 
 A file called `trap` in the folder RIG holds a pattern. The first process to reach a moment that matches renames it to
-`sprung`, writes its id there, and waits until that is deleted. While `duplicate` exists, every message is sent twice.
+`sprung-TIME-PID`, and waits until that is deleted. While `duplicate` exists, every message is sent twice. While `down`
+exists, the store fails.
 """
 
 import os
@@ -11,6 +12,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from datot.store import AccessError, Store
+
 SHARD_TOKENS = 3000
 CHECKPOINT_SWEEPS = 3
 
@@ -19,10 +22,14 @@ def reach(moment):
     rig = Path(os.environ["RIG"])
     with suppress(FileNotFoundError):
         if re.search((rig / "trap").read_text(), moment):
-            (rig / "trap").rename(rig / "sprung")
-            (rig / "sprung").write_text(f"pid {os.getpid()}")
-            while (rig / "sprung").exists():
-                time.sleep(0.02)
+            sprung = (rig / "trap").rename(rig / f"sprung-{time.monotonic_ns():020}-{os.getpid()}")
+            while sprung.exists():
+                time.sleep(0.05)
+
+
+def fail_if_down(_, store, key, verb):
+    if Path(os.environ["RIG"], "down").exists():
+        raise AccessError(f"cannot {verb} {store}/{key}: the store is down")
 
 
 def before(owner, name, action):
@@ -75,10 +82,10 @@ def rig_reducer():
 
 if __name__ == "__main__":
     from datot.cli import main
-    from datot.store import Store
 
     os.environ["GRPC_VERBOSITY"] = "NONE"
     before(Store, "put", lambda _, store, key, data: reach(f"put {store}/{key}"))
     before(Store, "clear", lambda _, store, prefix: reach(f"clear {store}/{prefix}"))
+    before(Store, "_naming", fail_if_down)
     {"master": rig_master, "mapper": rig_mapper, "reducer": rig_reducer}[sys.argv[1]]()
     sys.exit(main())

@@ -37,8 +37,8 @@ def health(port, name=""):
 class Service:
     """Python with these arguments, on free ports of loopback. It is killed at the end of a `with`."""
 
-    def __init__(self, *arguments, env=None):
-        command = [sys.executable, *map(str, arguments)]
+    def __init__(self, *arguments, env=None, within=()):
+        command = [*within, sys.executable, *map(str, arguments)]
         for flag in ("--port", "--metrics-port"):
             command += [] if flag in command else [flag, "0"]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("DATOT_")}

@@ -1,6 +1,6 @@
 """The start of a fit on a mapper or a reducer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from datot.corpus.corpus import Corpus
@@ -26,7 +26,7 @@ class Fit:
 def open_fit(request: LoadRequest) -> Fit:
     """Kernels trust the plan's sizes, so it is posed again. That also refuses tables too large for this worker."""
     plan, corpus = Plan.from_json(request.plan), Corpus.open(Store(request.corpus))
-    if pose(plan.options, corpus) != plan.problem:
+    if replace(pose(plan.options, corpus), carried=bool(plan.start)) != plan.problem:
         raise StoreError(f"the corpus in {request.corpus} is not the one that the job was planned for")
     engine = plan.engine()
     checkpoint = Store(request.checkpoint) if request.checkpoint else None

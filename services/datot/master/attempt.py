@@ -21,6 +21,7 @@ from datot.v1.master_pb2 import Job
 from datot.v1.worker_pb2 import Destination, LoadRequest
 
 SETTLING_SECONDS = 1.0  # Workers come and go in groups, and each regrouping loads every shard again.
+_PREPARED = "prepared"
 _FIT = f"fit-{VERSION}"  # Another version of datot prepares the corpus again.
 
 
@@ -70,14 +71,20 @@ class Attempt:
         return mappers[: most or None], self._office.roster.of(REDUCER)
 
     def _stored_fit(self) -> LoadRequest | None:
-        return LoadRequest.FromString(bytes(self._work.get(_FIT))) if _FIT in self._work.names() else None
+        """Only the latest preparation counts: a deposed master may yet write into the folder of an earlier one."""
+        latest = max(self._work.names(_PREPARED), default=None)
+        folder = self._work.child(f"{_PREPARED}/{latest}")
+        return LoadRequest.FromString(bytes(folder.get(_FIT))) if latest and _FIT in folder.names() else None
 
     def _prepare(self, crew: Crew) -> LoadRequest | None:
         job, lead = self._job, crew.mappers[0]
         job.mappers, job.reducers = len(crew.mappers), len(crew.reducers)
         self._progress.enter(PREPARING)
-        self._work.clear("")
-        folder = self._work.child(f"epoch-{crew.epoch.number}")
+        epoch = f"{crew.epoch.number:012}"
+        for earlier in self._work.names(_PREPARED):
+            if earlier < epoch:
+                self._work.clear(f"{_PREPARED}/{earlier}")
+        folder = self._work.child(f"{_PREPARED}/{epoch}")
         request = PrepareRequest(
             spec=job.spec,
             roots=self._office.readable_by(job.id),
@@ -90,7 +97,7 @@ class Attempt:
         if not outcome.plan:
             return None
         fit = LoadRequest(plan=outcome.plan, corpus=outcome.corpus, threads=given_in(job.spec).get("threads", 0))
-        self._work.put(_FIT, fit.SerializeToString())
+        folder.put(_FIT, fit.SerializeToString())
         return fit
 
     def _train(self, crew: Crew, fit: LoadRequest) -> None:
