@@ -7,6 +7,8 @@ from typing import Any
 _HOMES = {
     "DatotError": "datot.errors",
     "InputError": "datot.errors",
+    "NotFoundError": "datot.errors",
+    "DamagedModelError": "datot.errors",
     "read": "datot.corpus.prepare",
     "fit": "datot.training.fit",
     "update": "datot.training.update",
