@@ -1,5 +1,6 @@
 import gzip
 import json
+import tarfile
 from collections import Counter
 
 import apachelogs
@@ -23,11 +24,18 @@ def line(url="/cars?q=red", client="10.0.0.1", user="-", status=200, agent="Mozi
 W3C = "#Version: 1.0\n#Fields: date time c-ip cs-uri-stem cs-uri-query sc-status cs(User-Agent)"
 NGINX = {"time_iso8601": "2021-03-04T05:06:07+00:00", "remote_addr": "10.0.0.1", "request": "GET /cars?q=red HTTP/2.0"}
 CADDY = {"ts": TIME, "status": 200, "message": "handled", "request": {"remote_ip": "10.0.0.1", "uri": "/cars?q=red"}}
+CLOUDFLARE = {"ClientIP": "10.0.0.1", "ClientRequestURI": "/cars?q=red", "EdgeStartTimestamp": int(TIME) * 10**9}
 LOGS = {
     "combined": (line(), ""),
     "common": (f'10.0.0.1 - - {STAMP} "GET /cars?q=red" 200 -\n', ""),
     "proxied": (line(client="10.0.0.1, 10.9.9.9", agent='say \\"hi\\" \\\\', more=" 0.003 more"), ""),
     "vhost": ("a.example:80 " + line(), "http://a.example:80"),
+    "syslog": ("Mar  4 06:06:07 web1 nginx: " + line(), ""),
+    "kubernetes": ("2021-03-04T05:06:07.123456789Z stdout F " + line(), ""),
+    "compose": ("web-1  | " + line(), ""),
+    "holes": ("\0" * 5000 + line(), ""),
+    "traefik": (json.dumps({"ClientAddr": "10.0.0.1:51234", "RequestPath": "/cars?q=red", "time": TIME}) + "\n", ""),
+    "cloudflare": (json.dumps(CLOUDFLARE) + "\n", ""),
     "squid": (f"{TIME:.3f}     35 10.0.0.1 TCP_MISS/200 9 GET http://a.example/cars?q=red - DIRECT/- -\n", "http://a.example"),
     "iis": (f"{W3C}\n2021-03-04 05:06:07 10.0.0.1 /cars q=red 200 Mozilla/5.0+(X11)\n", ""),
     "cloudfront": (f"{W3C} cs(Host)\n2021-03-04\t05:06:07\t10.0.0.1\t/cars\tq=red\t200\tMozilla\ta.example\n", "http://a.example"),
@@ -106,6 +114,27 @@ def test_visitors(save):
     read = Read(path, user="X-Forwarded-For")
     assert read.users == [[f"10.1.0.{n}"] for n in range(1, 40)]
     assert "addresses" not in read.notices
+
+
+def test_a_port_is_no_part_of_a_visitor():
+    clients = ["10.0.0.1:5000", "[2001:db8::1]:5000", "2001:db8::1:5000"]
+    users = Read([{"url": "/a", "client": client} for client in clients]).users
+    assert users == [["10.0.0.1"], ["2001:db8::1"], ["2001:db8::1:5000"]]
+
+
+def test_a_hole_longer_than_a_chunk(save, small_chunks):
+    assert Read(save("a.log", "\0" * 3000 + line() * 2)).users == [["10.0.0.1"]] * 2
+
+
+def test_a_tar_archive_is_refused(save, tmp_path):
+    with tarfile.open(tmp_path / "logs.tar.gz", "w:gz") as archive:
+        archive.add(save("a.log", line() * 40))
+    with pytest.raises(InputError, match="tar archive"):
+        Read(tmp_path / "logs.tar.gz")
+
+
+def test_a_line_of_spaces_is_passed_in_one_step(save):
+    assert len(Read(save("a.log", line() * 60 + "a b c" + " " * 3_000_000 + "d\n")).events) == 60
 
 
 def test_cookies_name_visitors_without_their_secrets():

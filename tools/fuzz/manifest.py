@@ -1,4 +1,4 @@
-"""A model's manifest. The input is `dotted.path=JSON`: a value to change, with the checksum left and then made right."""
+"""A model's manifest. The input is `dotted.path=JSON`: a change, tried with the old checksum and with a right one."""
 
 import json
 from contextlib import suppress

@@ -24,20 +24,20 @@ _NAMES = {
     "autor autoren autores autore auteur auteurs автор авторы 作者 用户 著者",
     "time": "timestamp datetime date time createdat created createdutc creationdate createddate datecreated "
     "publishedat published publicationdate publishdate publisheddate datepublished pubdate postedat posted "
-    "timelocal timeiso8601 eventtime ts msec year publicationyear pubyear day period "
+    "timelocal timeiso8601 eventtime edgestarttimestamp ts msec year publicationyear pubyear day period "
     "datum jahr zeit fecha año année anno дата время год 时间 日期 年份",
     "id": "id docid documentid paperid articleid postid tweetid messageid itemid doi",
     "url": "url urlfull urloriginal requesturl httprequestrequesturl requesturi pageurl uri csuri csuristem link href "
-    "requestpath urlpath path page request",
+    "clientrequesturi requestpath urlpath path page request",
     "query": "csuriquery querystring args urlquery",
-    "host": "xhostheader cshost httphost requesthost vhost servername urldomain domain host",
+    "host": "xhostheader cshost httphost requesthost clientrequesthost vhost servername urldomain domain host",
     "cookie": "cookieuid uidgot uidset cookieid cookie cookies httpcookie cscookie",
     "client": "remoteaddr clientip cip remoteip requestclientip requestremoteip httprequestremoteip ip ipaddress "
     "clientaddress clientaddr remoteaddress remotehost clienthost sourceip client",
     "status": "status statuscode scstatus httpstatus responsestatus responsecode httprequeststatus "
-    "httpresponsestatuscode response",
+    "httpresponsestatuscode edgeresponsestatus downstreamstatus response",
     "agent": "httpuseragent useragent csuseragent useragentoriginal requestheadersuseragent httprequestuseragent "
-    "agent ua",
+    "requestuseragent clientrequestuseragent agent ua",
 }
 _USUAL = {role: names.split() for role, names in _NAMES.items()}
 _KNOWN = {name for names in _USUAL.values() for name in names}

@@ -42,7 +42,11 @@ def read_file(path: str, reading: Reading) -> Iterator[Rows]:
         if start == b"PAR1" or start in _WORKBOOKS:
             yield from (read_parquet if start == b"PAR1" else read_workbook)(path, reading)
             return
-        chunks = with_line_feeds(as_utf8(decompressed(file, reading.name), reading.options.encoding, reading.tally))
+        chunks = decompressed(file, reading.name)
+        start = next(chunks, b"")
+        if start.startswith((b"ustar\0", b"ustar  \0"), 257):
+            raise InputError(f"{reading.name} is a tar archive: unpack it, and name the folder")
+        chunks = with_line_feeds(as_utf8(chain([start], chunks), reading.options.encoding, reading.tally))
         yield from _read_text(_watched(chunks, reading), reading)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from statistics import mode
 from typing import Self
 
 from datot.corpus.reading.columns import HEADER_ROWS, header_score, plain
@@ -12,13 +13,15 @@ from datot.options import SourceOptions
 _COMMON = '$remote_addr $ident $remote_user [$time_local] "$request" $status $bytes'
 _COMBINED = _COMMON + ' "$http_referer" "$http_user_agent" "$http_x_forwarded_for"'
 _SQUID = "$time $elapsed $remote_addr $status $bytes $method $url $remote_user"
-_REQUEST = r' \S+ .+? \[\d\d/\w{3}/\d{4}:[^]]*\] ".*" (\d{3}|-) '
+_REQUEST = r' \S+ (\S+|(?!(\S+ ){0,8}- \S+ \[).+?) \[\d\d/\w{3}/\d{4}:[^]]*\] ".*" (\d{3}|-) '
 # A name, what a line looks like, its format, and the last field that every line must have.
 _USUAL = [
     ("vhost_combined", r"[\w.-]+(:\d+)? [\da-f]*[.:][\w.:]+" + _REQUEST, "$vhost " + _COMBINED, "status"),
     ("combined", r"\S+(, \S+)*" + _REQUEST, _COMBINED, "status"),
     ("squid", r"\d{9,10}\.\d+ +-?\d+ \S+ \w+/\d{3} ", _SQUID, "url"),
 ]
+# What syslog, Kubernetes or Docker Compose puts before each line.
+_PREFIXED = re.compile(r"((?:\S+ +){1,8}?)[\da-f]*[.:][\da-f.:]+ - \S+ \[\d\d/\w{3}/\d{4}:")
 _APACHE_FIELDS = {
     **{"a": "remote_addr", "h": "remote_host", "u": "remote_user", "t": "time_local", "r": "request", "s": "status"},
     **{"U": "uri", "q": "query_string", "v": "server_name", "V": "http_host", "m": "method"},
@@ -117,6 +120,9 @@ def detect_format(sample: str, options: SourceOptions) -> LogFormat | None:
     for name, looks, template, last in _USUAL:
         if lines and 2 * sum(bool(re.match(looks, line)) for line in lines) >= len(lines):
             return LogFormat.parse(name, template, last)
+    prefixes = [len(found[1].split()) for line in lines if (found := _PREFIXED.match(line))]
+    if prefixes and 2 * len(prefixes) >= len(lines):
+        return LogFormat.parse("combined, after a prefix", "$prefix " * mode(prefixes) + _COMBINED, "status")
     return _visits_format(lines, options)
 
 

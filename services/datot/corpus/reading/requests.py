@@ -29,6 +29,7 @@ _ROBOT = re.compile(
 _VISITOR_COOKIE = re.compile(
     r"(?:^|[;+ ]|%20)(?:uid|user_?id|visitor(?:_?id)?|_ga|_ym_uid|apache)=([^;]+)", re.IGNORECASE
 )
+_WITH_PORT = r"^(?:(\d+\.\d+\.\d+\.\d+)|\[(.*)\]):\d+$"  # Each connection has a new one.
 _COOKIE_HEADERS = ("cookie", "cookies", "httpcookie", "cscookie")
 _SECRET_FIELD = re.compile(r"sess|sid$|token|authorization|jwt|apikey")
 
@@ -96,7 +97,8 @@ def _identities(cells: pa.Array, name: str, role: str) -> pa.Array:
     cells = pc.utf8_trim(cells, ' \t"')
     cells = either(_absent(cells), "", cells)
     if role == "client" or is_forwarded(name):  # Each proxy appends an address to the client's.
-        return pc.replace_substring_regex(cells, r"(,|%2C).*", "") if holds(cells, ",") or holds(cells, "%") else cells
+        cells = pc.replace_substring_regex(cells, r"(,|%2C).*", "") if holds(cells, ",") or holds(cells, "%") else cells
+        return pc.replace_substring_regex(cells, _WITH_PORT, r"\1\2") if holds(cells, ":") else cells
     is_header = plain(name) in _COOKIE_HEADERS
     if not is_header and not _SECRET_FIELD.search(plain(name)):
         return cells

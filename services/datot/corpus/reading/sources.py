@@ -1,7 +1,7 @@
 """What the user passed, as a list of sources that can be read apart."""
 
 # Over thousands of files, pathlib takes longer than reading them.
-# ruff: noqa: PTH100, PTH111, PTH112, PTH113, PTH114, PTH118, PTH207
+# ruff: noqa: PTH100, PTH111, PTH112, PTH113, PTH118, PTH207
 
 import glob
 import os

@@ -4,6 +4,7 @@ import codecs
 import lzma
 import mmap
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -78,6 +79,7 @@ def as_utf8(chunks: Iterable[bytes], encoding: str | None, tally: Tally) -> Iter
     decoder = None
     for chunk in chunks:
         if decoder is None:
+            chunk = chunk.lstrip(b"\0") if chunk.startswith(bytes(4)) else chunk  # a hole, and not UTF-32
             if encoding is None and chunk.isascii() and b"\0" not in chunk[:2]:
                 yield chunk
                 continue
@@ -101,11 +103,15 @@ def _encoding_of(chunk: bytes) -> str:
 
 
 def with_line_feeds(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The chunks with every kind of line end as a line feed, and without a byte-order mark."""
+    """The chunks with every kind of line end as a line feed, and without a byte-order mark or holes.
+
+    A hole is the run of zeros that a crash, or logrotate's copytruncate, leaves in a log.
+    """
     skipped = codecs.BOM_UTF8
     for chunk in chunks:
         chunk, skipped = chunk.removeprefix(skipped), b"\n" if chunk.endswith(b"\r") else b""
-        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
+        if chunk := re.sub(rb"\0\0+", b"", chunk) if b"\0" in chunk else chunk:
+            yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
 
 
 def blocks_of(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
