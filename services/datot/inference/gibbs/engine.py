@@ -79,14 +79,19 @@ class GibbsEngine:
             author_weights=AUTHOR_WEIGHTS.index(problem.author_weights),
         )
         tables.time_factor[:] = 1
-        parameters = parameters or {
+        fresh = {
             "alpha": np.full(problem.topics, problem.alpha),
             "beta": np.array([problem.beta]),
             "word_sums": np.zeros(0, np.uint32),
             "slice_sums": np.zeros_like(tables.slice_counts),
             "averaged": np.array(0),
         }
-        globals = GibbsGlobals(tables, **parameters)
+        if parameters:
+            shapes = {name: array.shape for name, array in fresh.items()}
+            shapes["word_sums"] = (problem.words * width * bool(np.any(parameters.get("averaged"))),)
+            if shapes != {name: array.shape for name, array in parameters.items()}:
+                raise StoreError("the saved parameters do not fit this corpus")
+        globals = GibbsGlobals(tables, **(parameters or fresh))
         self._derive_factors(globals)
         return globals
 
