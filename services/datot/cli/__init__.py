@@ -34,6 +34,7 @@ COMMANDS = {
     "name": ("datot.cli.name", "give a topic a name"),
     "hide": ("datot.cli.hide", "leave topics out of answers"),
     "export": ("datot.cli.export", "write users, topics, documents and timelines as Parquet or CSV"),
+    "report": ("datot.cli.report", "write one HTML file that shows the topics, users and training"),
     "serve": ("datot.cli.serve", "answer questions over gRPC"),
     "jobs": ("datot.cli.jobs", "submit, list, watch and cancel a master's jobs"),
     "master": ("datot.cli.master", "queue jobs, and run them on mappers and reducers"),

@@ -9,6 +9,7 @@ from pathlib import Path
 from datot.cli.render import add_json_flag, notify, show
 from datot.cli.train import train
 from datot.errors import InputError
+from datot.model.report.page import destination
 
 PARAGRAPHS_A_PASSAGE = 3
 CREDIT = "The texts are from the American Presidency Project (Gerhard Peters and John T. Woolley)."
@@ -16,13 +17,17 @@ CREDIT = "The texts are from the American Presidency Project (Gerhard Peters and
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", default="demo-model", metavar="MODEL", help="default: demo-model")
+    parser.add_argument("--report", default="demo-report.html", metavar="FILE", help="default: demo-report.html")
     add_json_flag(parser)
 
 
 def run(args: Namespace) -> None:
+    destination(args.report)  # Refused before the training.
     model = train(list(addresses()), args.out, {}, {"model": "atot", "topics": 20})
     notify(CREDIT)
     show(model.topics(), args.json)
+    file = model.report(title="State of the Union addresses", note=CREDIT).save(args.report)
+    notify(f"Open the report in a browser: {file.as_uri()}")
 
 
 def addresses() -> Iterator[dict[str, str]]:

@@ -21,6 +21,7 @@ from datot.store import Location, Store
 
 if TYPE_CHECKING:
     from datot.model.evaluation.results import Comparison, Evaluation
+    from datot.model.report.page import Report
 
 LONGEST_NAME = 100
 
@@ -127,6 +128,30 @@ class Model(Questions):
         from datot.model.export import export
 
         return export(self.stored, out, format)
+
+    def report(
+        self,
+        *,
+        title: str = "",
+        note: str = "",
+        names: bool | None = None,
+        users: int | None = None,
+        include: Iterable[str] = (),
+    ) -> "Report":
+        """One HTML page, which shows itself in a notebook and has `save(path)`.
+
+        `users` is how many users get a page, besides those in `include`. A log's visitors are named only with `names`.
+        """
+        from datot.model.report.contents import contents
+        from datot.model.report.page import Report
+
+        return Report(contents(self, title, note, names, users, include))
+
+    def to_pyldavis(self, **options: Any) -> Any:
+        """The model as `pyLDAvis.display` and `pyLDAvis.save_html` take it. Options go to `pyLDAvis.prepare`."""
+        from datot.model.report.ldavis import prepared
+
+        return prepared(self, options)
 
     def name_topics(self, names: Mapping[int, str]) -> "Model":
         """Publish a version in which topics have these names, and return it. An empty name restores the label."""
