@@ -16,7 +16,7 @@ from datot.rpc.credentials import Credentials
 from datot.store import Store
 from datot.training.result import publish_fit
 from datot.training.schedule import Schedule
-from datot.training.workers import PARAMETERS, assignments_key
+from datot.training.workers import PARAMETERS
 from datot.v1.reducer_pb2 import Pieces, PublishRequest
 from datot.v1.worker_pb2 import LoadRequest, Outcome
 
@@ -60,14 +60,12 @@ class Keeper:
             self._session.check()
             return Segment.from_arrays(stored.get_arrays(segment_key(shard)))
 
-        def finish_state(state: Store) -> None:
-            for key in map(assignments_key, shards):
-                state.put_arrays(key, assignments.get_arrays(key))
+        def seal(state: Store) -> None:
             stamp(state, request.destination, self._session.epoch)
 
         out, schedule = Store(request.destination.location), Schedule(plan.pace, None).resumed(request.schedule)
-        estimate = self._engine.estimate(self._globals)
-        return Outcome(version=publish_fit(out, corpus, plan, schedule, estimate, map(segment, shards), finish_state))
+        estimate, segments = self._engine.estimate(self._globals), map(segment, shards)
+        return Outcome(version=publish_fit(out, corpus, plan, schedule, estimate, segments, assignments, seal))
 
     def _broadcast(self) -> None:
         self._exchange.broadcast(send=[self._replica.factors(self._globals).view(np.int64)])

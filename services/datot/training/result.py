@@ -12,6 +12,7 @@ from datot.model.versions import require_current
 from datot.store import Store
 from datot.training.plan import Plan
 from datot.training.schedule import Schedule
+from datot.training.workers import assignments_key
 
 
 def publish_fit(
@@ -21,13 +22,16 @@ def publish_fit(
     schedule: Schedule,
     estimate: Estimate,
     segments: Iterable[Segment],
-    finish_state: Callable[[Store], None],
+    assignments: Store,
+    seal: Callable[[Store], None] = lambda _: None,
 ) -> int:
-    """`finish_state` adds the assignments. It runs just before the version appears, and may refuse by raising."""
+    """`seal` is given the state just before the version appears, and may refuse by raising."""
 
     def write_state(state: Store) -> None:
         corpus.copy_to(state.child("corpus"))
-        finish_state(state)
+        for key in map(assignments_key, range(len(corpus.shard_tokens))):
+            state.put_arrays(key, assignments.get_arrays(key))
+        seal(state)
         require_current(out, plan.replaces)
 
     topics = TopicReadout(

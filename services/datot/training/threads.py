@@ -51,8 +51,6 @@ class ThreadWorkers:
         store.put_arrays(PARAMETERS, self._engine.parameters(self._globals))
 
     def publish(self, out: Store, schedule: Schedule, samples: Sequence[Store]) -> int:
-        def finish_state(state: Store) -> None:
-            self._share.save(state)
-
+        del self._share.local  # The last sample holds the same, and publishing can use the memory.
         estimate, segments = self._engine.estimate(self._globals), self._share.read_out(self._globals, samples)
-        return publish_fit(out, self._share.corpus, self._plan, schedule, estimate, segments, finish_state)
+        return publish_fit(out, self._share.corpus, self._plan, schedule, estimate, segments, samples[-1])

@@ -10,8 +10,10 @@ from datot.inference.engine import Documents, Host, Problem
 from datot.inference.gibbs.conditional import LOOK_AHEAD
 from datot.inference.gibbs.layout import Layout, lay_out
 from datot.inference.gibbs.moves import Moves, empty_moves
+from datot.inference.gibbs.start import assign_at_random
 from datot.inference.gibbs.state import CHUNK, LIGHT, OWN, SHARED, TEAM, Scratch, Tokens
 from datot.inference.lanes import LANES, aligned_zeros, padded
+from datot.inference.randomness import sweep_key
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Partition:
 
 
 def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int], Documents], host: Host) -> Partition:
-    """Lay the shards out, and assign each token a random topic and a random seat in its team."""
+    """Lay the shards out, and give each token its first topic and seat."""
     width, rounds = padded(problem.topics), problem.rounds
     starts = starts_of(np.array([problem.shard_tokens[shard] for shard in shards]))
     spans = {shard: slice(starts[i], starts[i + 1]) for i, shard in enumerate(shards)}
@@ -34,11 +36,7 @@ def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int
 
     def place(shard: int) -> Layout:
         layout, span = lay_out(fetch(shard), problem), spans[shard]
-        random = np.random.PCG64([problem.seed, shard])
         word[span], seat[span] = layout.word, layout.seat
-        topic[span] = _random_below(random, problem.topics, len(layout.word))
-        if layout.seat_rank.any():
-            seat[span] += _random_below(random, team_sizes(layout), len(layout.word))
         nothing = np.empty(0)  # The per-token arrays of all shards together would double the memory.
         return layout._replace(word=nothing, seat=nothing, position=nothing)
 
@@ -68,6 +66,7 @@ def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int
         round_starts=starts_of(np.array([len(blocks) for blocks in schedule])),
         own_counts=aligned_zeros(own_starts[-1] * width, np.int32),
     )
+    assign_at_random(tokens, sweep_key(problem.seed, 0), problem.topics)
     block_tokens = np.diff(tokens.step_starts[tokens.block_steps])
     cells = np.where(kind == LIGHT, block_tokens, -(-block_tokens // rounds)) * np.where(kind >= SHARED, 4, 2)
     most_cells = max(int(cells[blocks].sum()) for blocks in schedule)
@@ -77,11 +76,6 @@ def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int
     scratch = [_scratch(width, seats, light_rows, moves.parts) for _ in range(host.threads)]
     with_teams = {shard for shard, layout in zip(shards, layouts, strict=True) if TEAM in layout.block_kind}
     return Partition(tokens, spans, with_teams, light_rows, scratch, moves, host)
-
-
-def _random_below(random: np.random.PCG64, limits: int | Array, size: int) -> Array:
-    # NumPy promises that raw bits stay the same between its versions, but not what its distributions make of them.
-    return np.asarray(((random.random_raw(size) >> 32) * limits) >> 32, np.uint16)
 
 
 def team_sizes(layout: Layout) -> Array:

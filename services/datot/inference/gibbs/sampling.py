@@ -9,6 +9,8 @@ from datot.inference.gibbs.state import CHUNK, LIGHT, OWN, SHARED, TEAM, Scratch
 from datot.inference.lanes import LANES, splat, store
 from datot.inference.randomness import uniforms
 
+TOKENS_A_MIX = 6  # Mixing one seat costs about as much as looking up this many tokens' teams.
+
 
 @inlined
 def rebuild_light_counts(tokens: Tokens, block: int, width: int, n_ak: Pointer) -> None:
@@ -20,16 +22,28 @@ def rebuild_light_counts(tokens: Tokens, block: int, width: int, n_ak: Pointer) 
 
 
 @inlined
-def mix_step(tokens: Tokens, tables: Tables, scratch: Scratch, n_ak: Pointer, seats: int, step: int) -> None:
-    """Fill slots for just the teams that have a token in this step."""
-    teams = 0
-    for i in range(tokens.step_starts[step], tokens.step_starts[step + 1]):
+def list_teams(tokens: Tokens, scratch: Scratch, block: int, step: int) -> int:
+    """Put the teams that have a token in this step, and perhaps others, in scratch.teams. Return how many."""
+    seats, teams = tokens.block_seats[block], 0
+    size, first, end = tokens.block_seats[block + 1] - seats, tokens.step_starts[step], tokens.step_starts[step + 1]
+    if end - first >= TOKENS_A_MIX * size:
+        for seat in range(size):
+            scratch.teams[teams] = seat
+            teams += tokens.seat_rank[seats + seat] == 0
+        return teams
+    for i in range(first, end):
         team = np.int64(tokens.seat[i]) - tokens.seat_rank[seats + tokens.seat[i]]
         scratch.teams[teams] = team
         teams += 1 - scratch.seen[team]
         scratch.seen[team] = 1
-    slot = 0
-    for i in range(teams):
+    return teams
+
+
+@inlined
+def mix_step(tokens: Tokens, tables: Tables, scratch: Scratch, n_ak: Pointer, block: int, step: int) -> None:
+    """Fill the slots that this step's tokens use."""
+    seats, slot = tokens.block_seats[block], 0
+    for i in range(list_teams(tokens, scratch, block, step)):
         team, size = scratch.teams[i], 1
         scratch.seen[team], scratch.slot_of[team] = 0, slot
         while tokens.seat_rank[seats + team + size] != 0:
@@ -93,7 +107,7 @@ def sample_round(
             first_step, end_step, n_ak = t.block_steps[block], t.block_steps[block + 1], s.light_counts
             rebuild_light_counts(t, block, g.width, n_ak)
         for step in range(first_step, end_step):
-            mix_step(t, g, s, n_ak, seats, step)
+            mix_step(t, g, s, n_ak, block, step)
             for first in range(t.step_starts[step], t.step_starts[step + 1], CHUNK):
                 count, position = min(CHUNK, t.step_starts[step + 1] - first), t.block_stream[block] + first
                 for i in range(count):
