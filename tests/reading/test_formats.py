@@ -153,6 +153,28 @@ def test_json_types_and_keys_may_change_between_blocks(save, small_chunks):
         assert read.users == [[]] * 100 + [["Ann"]] * 100 + [["Bo", "Cy"]]
 
 
+@pytest.mark.parametrize("last", ['{"title": "b", "body": "c"}', '{"title": "b", "by": 7}', "{", '{"title": "b"}'])
+def test_a_look_at_the_first_json_lines_changes_nothing(save, monkeypatch, last):
+    path = save("a.jsonl", '{"by": ["ann"], "title": "a", "year": 2020}\n' * 40 + last + "\n")
+    plain = Read(path)
+    monkeypatch.setattr("datot.corpus.reading.json_files.PROBE_BYTES", 100)
+    probed = Read(path)
+    assert (probed.events, probed.notices) == (plain.events, plain.notices)
+
+
+def test_a_record_longer_than_many_blocks(save, small_chunks):
+    texts = ["before", "cats\ndogs " * 5000, *["after"] * 500]
+    assert Read(save("a.csv", "id,text\n" + "".join(f'1,"{text}"\n' for text in texts))).texts == texts
+    assert Read(save("a.json", json.dumps([{"text": text} for text in texts]))).texts == texts
+
+
+def test_rows_that_piled_up_behind_a_stray_quote_are_all_read(save, small_chunks, monkeypatch):
+    monkeypatch.setattr("datot.corpus.reading.delimited.CHUNK_BYTES", 100)
+    read = Read(save("a.csv", 'id,text\n1,"open\n' + "2,cats\n\n" * 1000))
+    assert read.texts == ["cats"] * 1000
+    assert "line 2: a quote is not closed" in read.notices
+
+
 def test_an_accent_far_into_a_file_names_the_encoding(save, small_chunks):
     read = Read(save("a.csv", ("text\n" + "plain\n" * 1000 + ROWS[0]["text"]).encode("cp1252")))
     assert read.texts[-1] == ROWS[0]["text"]

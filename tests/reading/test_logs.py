@@ -25,6 +25,7 @@ W3C = "#Version: 1.0\n#Fields: date time c-ip cs-uri-stem cs-uri-query sc-status
 NGINX = {"time_iso8601": "2021-03-04T05:06:07+00:00", "remote_addr": "10.0.0.1", "request": "GET /cars?q=red HTTP/2.0"}
 CADDY = {"ts": TIME, "status": 200, "message": "handled", "request": {"remote_ip": "10.0.0.1", "uri": "/cars?q=red"}}
 CLOUDFLARE = {"ClientIP": "10.0.0.1", "ClientRequestURI": "/cars?q=red", "EdgeStartTimestamp": int(TIME) * 10**9}
+ELASTIC = {"@timestamp": TIME, "source": {"ip": "10.0.0.1"}, "url": {"domain": "a.example", "original": "/cars?q=red"}}
 LOGS = {
     "combined": (line(), ""),
     "common": (f'10.0.0.1 - - {STAMP} "GET /cars?q=red" 200 -\n', ""),
@@ -41,6 +42,7 @@ LOGS = {
     "cloudfront": (f"{W3C} cs(Host)\n2021-03-04\t05:06:07\t10.0.0.1\t/cars\tq=red\t200\tMozilla\ta.example\n", "http://a.example"),
     "nginx json": (json.dumps(NGINX | {"status": "200", "host": "a.example"}) + "\n", "http://a.example"),
     "caddy json": (json.dumps(CADDY) + "\n", ""),
+    "elastic": (json.dumps(ELASTIC) + "\n", "http://a.example"),
     "table": (f"host\ttime\turl\tresponse\n10.0.0.1\t{TIME:.0f}\t/cars?q=red\t200\t\t\n", ""),
     "visits": ("10.0.0.1 2021-03-04 05:06:07 http://a.example/cars?q=red M/27 more\n", "http://a.example"),
     "visits, header": ("User ID Timestamp URL Etc.\n10.0.0.1  2021-03-04 05:06:07  /cars?q=red M\n\n. . .\n", ""),

@@ -61,7 +61,10 @@ def recognise(names: Sequence[str], options: SourceOptions) -> Columns:
     given = {role: name for role in ("text", "url", "user", "time", "id") if (name := getattr(options, role))}
     columns = {role: found for role, name in given.items() if (found := _named(name, names))}
     free = {plain(name): name for name in reversed(names) if name not in columns.values()}
+    objects = {plain(name.rpartition(".")[0]) for name in names if "." in name}
     for role, usual in _USUAL.items():
+        if objects and role in ("url", "host", "agent"):  # url.original, and not the whole of url
+            usual = sorted(usual, key=objects.__contains__)
         if role not in given and (found := next((free[name] for name in usual if name in free), None)):
             columns[role] = found
     if plain(columns.get("time", "")) == "date" and "time" in free and "time" not in given:

@@ -60,8 +60,9 @@ def is_prose(sample: str, reading: Reading) -> bool:
 
 
 def _watched(chunks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:
+    mark = UNDECODABLE.encode()
     for chunk in chunks:
-        reading.damaged = reading.damaged or (not chunk.isascii() and UNDECODABLE.encode() in chunk)
+        reading.damaged = reading.damaged or (mark[:1] in chunk and mark in chunk)  # One byte is found far sooner.
         yield chunk
 
 

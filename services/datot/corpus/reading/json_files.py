@@ -20,6 +20,7 @@ from datot.corpus.reading.streams import Block
 from datot.corpus.reading.tally import CUT, EMPTY
 from datot.errors import InputError
 
+PROBE_BYTES = 1 << 16
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"(?:[\s,]++|(?://|```)[^\n]*+\n)*+")
 _SCALARS = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -39,18 +40,36 @@ def is_json_lines(sample: str) -> bool:
 
 
 def read_json_lines(blocks: Iterable[Block], reading: Reading) -> Iterator[Rows]:
-    """Python reads the first block, and Arrow each later one whose records have just the keys and types seen last."""
+    """Arrow reads each block whose records have just the keys and types seen last, and Python any other."""
     records = Records(reading)
     schema = None
     for block in blocks:
+        if block.line == 1 and len(block.data) > 4 * PROBE_BYTES:
+            schema = _probe(block, records, reading)
         if schema and (rows := _regular(block, schema, records, reading)):
             yield rows
             continue
+        if block.line == 1:  # The probe saw too little to choose the columns.
+            reading.columns = {}
         numbered = list(_parsed_lines(block, reading))
         yield from records.rows(numbered)
-        kind = _type_of([record for _, record in numbered], 0) if reading.columns else None
-        schema = pa.schema(list(kind)) if kind and pa.types.is_struct(kind) else None
+        schema = _schema_of(numbered) if reading.columns else None
     records.finish()
+
+
+def _probe(block: Block, records: Records, reading: Reading) -> pa.Schema | None:
+    """The schema and the columns of the first lines, if they are all plain records."""
+    first = Block(block.data[: block.data.rfind(b"\n", 0, PROBE_BYTES) + 1], block.line)
+    numbered = list(_parsed_lines(first, Reading(reading.name, reading.options)))
+    if schema := _schema_of(numbered):
+        records.note_keys([record for _, record in numbered if record])
+        reading.columns = recognise(list(records.paths), reading.options)
+    return schema if reading.columns else None
+
+
+def _schema_of(numbered: Sequence[tuple[int, Any]]) -> pa.Schema | None:
+    kind = _type_of([record for _, record in numbered], 0)
+    return pa.schema(list(kind)) if kind and pa.types.is_struct(kind) else None
 
 
 def _parsed_lines(block: Block, reading: Reading) -> Iterator[tuple[int, Any]]:

@@ -32,7 +32,7 @@ class Records:
         if not usable:
             return
         records = [record for _, record in usable]
-        self._note_keys(records, ())
+        self.note_keys(records)
         found = recognise(list(self.paths), reading.options) or reading.choose(list(self.paths))
         if not reading.columns:
             reading.columns = found
@@ -47,7 +47,7 @@ class Records:
         if self.paths:
             self._reading.choose(list(self.paths))
 
-    def _note_keys(self, records: Sequence[Mapping[Any, Any]], above: tuple[Any, ...]) -> None:
+    def note_keys(self, records: Sequence[Mapping[Any, Any]], above: tuple[Any, ...] = ()) -> None:
         for key in dict.fromkeys(chain.from_iterable(records)):
             self.paths.setdefault(".".join(map(str, (*above, key))), (*above, key))
         if len(above) + 1 < NAMED_LEVELS:
@@ -58,7 +58,7 @@ class Records:
                         if isinstance(value, dict):
                             nested.setdefault(key, []).append(value)
             for key, values in nested.items():
-                self._note_keys(values, (*above, key))
+                self.note_keys(values, (*above, key))
 
 
 def _values(records: Sequence[Mapping[Any, Any]], path: tuple[Any, ...]) -> list[Any]:
