@@ -11,6 +11,9 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 4
+      # Bad input will be as bad the next time.
+      podFailurePolicy:
+        rules: [{action: FailJob, onExitCodes: {operator: In, values: [2]}}]
       template:
         metadata:
           labels: {{- include "datot.podLabels" (list $ "update") | nindent 12 }}
