@@ -3,7 +3,7 @@
 import csv
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -26,13 +26,15 @@ Row = dict[str, Any]
 class Split:
     corpus: Corpus
     held_out: list[Array]
+    test_rows: Sequence[Row] = ()
 
     @classmethod
     def of(cls, training: list[Row], test: list[Row], **options: Any) -> "Split":
         corpus = datot.read(training, **options)
         number = {word: i for i, word in enumerate(corpus.vocabulary)}
         tokens = (corpus.tokenizer.tokens(row["text"]) for row in test)
-        return cls(corpus, [np.array([number[word] for word in words if word in number], int) for words in tokens])
+        held_out = [np.array([number[word] for word in words if word in number], int) for words in tokens]
+        return cls(corpus, held_out, test)
 
     def perplexity(self, topic_words: Array) -> float:
         return completion_perplexity(topic_words, self.held_out)
@@ -79,9 +81,11 @@ def state_of_the_union() -> Split:
 
 
 @cache
-def hacker_news_titles() -> Split:
+def hacker_news_titles(one_user_in: int = 1, one_held_out_in: int = 30) -> Split:
     rows = rows_of("hn-links/links.csv.gz")
-    return every_nth([{"user": row["user"], "time": row["time"], "text": row["title"]} for row in rows], 30)
+    users = set(sorted({row["user"] for row in rows})[::one_user_in])
+    titles = [{"user": row["user"], "time": row["time"], "text": row["title"]} for row in rows if row["user"] in users]
+    return every_nth(titles, one_held_out_in)
 
 
 @cache

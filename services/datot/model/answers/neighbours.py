@@ -17,6 +17,8 @@ SHARED_TOPICS = 3
 SECONDS_A_USER = 3e-8  # without the kernels
 MOST_COMPARED_WORDS = 1_000
 INDEPENDENT_TOKENS = 10  # A text of n tokens is evidence like that of √(10 n) independent ones.
+# Periods differ less than people do, and a long text has only a few subjects: √(3 n) tokens, and at most 20.
+DATING_TOKENS, MOST_DATING_TOKENS = 3, 20
 LIKELY_PERIODS = 5
 
 
@@ -56,12 +58,20 @@ class Evidence:
     def __init__(self, model: Stored, words: Array, repeats: Array) -> None:
         compared = best(repeats, MOST_COMPARED_WORDS)
         self._model, self._likelihoods = model, model.word_probabilities(words[compared]).T
-        self.repeats = repeats[compared] * min(1, np.sqrt(INDEPENDENT_TOKENS / repeats[compared].sum()))
+        self.repeats, self._tokens = repeats[compared], repeats[compared].sum()
 
     def log_posteriors(self, counts: Array) -> Array:
         """Of each row having written the text. The prior is in proportion to its tokens."""
+        return self._weighed(counts, np.sqrt(INDEPENDENT_TOKENS * self._tokens))
+
+    def period_log_posteriors(self, counts: Array) -> Array:
+        """The same for rows that are periods."""
+        return self._weighed(counts, min(np.sqrt(DATING_TOKENS * self._tokens), MOST_DATING_TOKENS))
+
+    def _weighed(self, counts: Array, independent_tokens: float) -> Array:
+        weights = self.repeats * min(1, independent_tokens / self._tokens)
         priors = np.log(np.maximum(counts.sum(axis=1), 1e-300))
-        return np.asarray(np.log(self._model.profiles(counts) @ self._likelihoods) @ self.repeats + priors)
+        return np.asarray(np.log(self._model.profiles(counts) @ self._likelihoods) @ weights + priors)
 
 
 def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeResponse:
@@ -84,7 +94,7 @@ def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeRespon
         reply.users.extend(as_ranked(model, users[page.of(order)], _normalised(logs)[page.of(order)]))
         reply.next_page_token = page.next_token(len(order))
     if axis := model.axis:
-        chances = _normalised(evidence.log_posteriors(model.slice_counts[:-1]))
+        chances = _normalised(evidence.period_log_posteriors(model.slice_counts[:-1]))
         for period in best(chances, LIKELY_PERIODS).tolist():
             if model.slice_counts[period].any():
                 reply.periods.add(period=axis.labels[period], probability=chances[period])

@@ -13,10 +13,13 @@ DAY = 86_400
 UNITS = {"years": 365.25 * DAY, "days": DAY, "hours": 3_600, "minutes": 60}
 
 
-def dating_errors(model: Stored, documents: Documents) -> tuple[float, float, str]:
-    """The mean distance from the true period to the guessed one, the same to the median period, and their unit."""
-    axis, counts = model.require_axis(), model.slice_counts[:-1]
-    logs = (Evidence(model, *bag).log_posteriors(counts) for bag in documents.bags())
+def dating_errors(model: Stored, documents: Documents, counts: Array) -> tuple[float, float, str]:
+    """The mean distance from the true period to the guessed one, the same to the median period, and their unit.
+
+    `counts` are the tokens of each period and topic.
+    """
+    axis = model.require_axis()
+    logs = (Evidence(model, *bag).period_log_posteriors(counts) for bag in documents.bags())
     guesses = [_median(np.exp(each - each.max())) for each in logs]
     unit, length = _unit(axis)
     centres = (axis.edges[:-1] + axis.edges[1:]) / 2 / length

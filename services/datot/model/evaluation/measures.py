@@ -42,7 +42,7 @@ def measure(model: Stored, documents: Documents, notes: list[str], texts: Texts 
 
     def dated(some: Documents) -> Measure:
         some = some.sample(MOST_DATED)
-        value, baseline, unit = dating_errors(model, some)
+        value, baseline, unit = dating_errors(model, some, model.slice_counts[:-1])
         return Measure(value, baseline, len(some), unit)
 
     def attributed(some: Documents) -> Measure:
@@ -77,8 +77,9 @@ def _scorable(model: Stored, documents: Documents, notes: list[str]) -> tuple[Ar
         notes.append(f"No measure that needs authors: {cause}.")
     cause = "the model has no times, or only one"
     if (axis := model.axis) and len(axis) > 1:
-        timely = (documents.times >= axis.edges[0]) & (documents.times < axis.edges[-1])
-        cause = f"no document is from {axis.labels[0]} to {axis.labels[-1]}, and topics' curves have no value beyond"
+        timely = (documents.times >= axis.edges[0]) & (documents.times <= axis.last)
+        span = f"{axis.format(axis.first)} to {axis.format(axis.last)}"
+        cause = f"no document is from {span}, and topics' curves have no value beyond"
     if not timely.any():
         notes.append(f"No measure that needs times: {cause}.")
     return long, signed, timely

@@ -19,6 +19,11 @@ from datot.options import SourceOptions
 
 
 def evaluate(model: Model, source: Any, options: dict[str, Any]) -> Evaluation:
+    return measure(model.stored, *read_documents(model, source, options))
+
+
+def read_documents(model: Model, source: Any, options: dict[str, Any]) -> tuple[Documents, list[str]]:
+    """With the notices for the user."""
     known = [declared.name for declared in fields(SourceOptions)]
     if unknown := sorted(options.keys() - known):
         raise InputError(f"evaluate has no option {unknown[0]}; it has {', '.join(known)}")
@@ -39,4 +44,4 @@ def evaluate(model: Model, source: Any, options: dict[str, Any]) -> Evaluation:
     notes = reader.notices()
     if not set(ledger.marks).isdisjoint(repeats.marks):
         notes.append("The model was trained on this input, so these figures flatter it: use new data, or --holdout.")
-    return measure(stored, documents, notes)
+    return documents, notes
