@@ -18,12 +18,13 @@ CREDIT = "The texts are from the American Presidency Project (Gerhard Peters and
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", default="demo-model", metavar="MODEL", help="default: demo-model")
     parser.add_argument("--report", default="demo-report.html", metavar="FILE", help="default: demo-report.html")
+    parser.add_argument("--model", metavar="NAME", help="atot, at, tot or lda (default: as `train` chooses)")
     add_json_flag(parser)
 
 
 def run(args: Namespace) -> None:
     destination(args.report)  # Refused before the training.
-    model = train(list(addresses()), args.out, {}, {"model": "atot", "topics": 20})
+    model = train(list(addresses()), args.out, {}, {"model": args.model, "topics": 20})
     notify(CREDIT)
     show(model.topics(), args.json)
     file = model.report(title="State of the Union addresses", note=CREDIT).save(args.report)
