@@ -21,13 +21,14 @@ from tools.bench.corpora import Split
 from tools.bench.generated_logs import Site, write_logs
 from tools.bench.harness import Figure, main, timed
 from tools.bench.later_visits import LaterVisits, user_histories
+from tools.bench.remembered import remembered
 from tools.bench.sampler import PEER_SWEEPS, PRIORS, sooner
 
 TOPICS = 100
 SETTLED_SWEEPS, GENSIM_PASSES = 500, 10
 SAMPLED_BYTES = 2e8
 SLIDES_GIGABYTES_A_CORE_HOUR = 0.42
-FOUND_OVERLAP = 0.7
+FOUND_OVERLAP = 0.5
 
 
 def quality() -> Iterator[Figure]:
@@ -35,13 +36,17 @@ def quality() -> Iterator[Figure]:
     visits = LaterVisits.of_links()
     model = datot.fit(visits.corpus, progress=False)
     ours, topics = visits.of_model(model), model.stored.topics
-    theirs = {
-        "word frequencies": visits.of_frequencies(),
-        "own history": visits.of_own_history(),
-        "gensim": visits.of_gensim(topics, GENSIM_PASSES),
-        "tomotopy with α = 0.5 and β = 0.1": visits.of_tomotopy(topics, SETTLED_SWEEPS, (0.5, 0.1)),
-        "tomotopy with learned priors": visits.of_tomotopy(topics, SETTLED_SWEEPS, None),
+    methods = {
+        "word frequencies": visits.of_frequencies,
+        "own history": visits.of_own_history,
+        "tomotopy with α = 0.5 and β = 0.1": lambda: visits.of_tomotopy(topics, SETTLED_SWEEPS, (0.5, 0.1)),
+        "tomotopy with learned priors": lambda: visits.of_tomotopy(topics, SETTLED_SWEEPS, None),
+        "gensim": lambda: visits.of_gensim(topics, GENSIM_PASSES),
     }
+    theirs = {}
+    for number, (name, method) in enumerate(methods.items()):
+        key = f"later-visits-{visits.corpus.digest}-{topics}-{number}"
+        theirs[name] = remembered(key, lambda: {"perplexity": method()})["perplexity"]  # noqa: B023
     detail = f"{ours:,.0f} at K = {topics}; " + ", ".join(f"{name} {value:,.0f}" for name, value in theirs.items())
     gain = 100 * (1 - ours / min(theirs.values()))
     yield Figure("Users' later URL words, by default", gain, "% lower perplexity than the best", detail, at_least=4)
@@ -100,7 +105,7 @@ class _Job:
             summary = (
                 f"{seconds:.0f} s of processor time in {waited:.0f} s; {manifest['tokens'] / 1e6:.1f} million tokens, "
                 f"{manifest['words']:,} words, {manifest['options']['sweeps']} sweeps; "
-                f"{np.count_nonzero(overlaps >= FOUND_OVERLAP)} of {site.topics} planted topics found, "
+                f"{np.count_nonzero(overlaps >= FOUND_OVERLAP)} of {site.topics} planted topics over half found, "
                 f"median overlap {np.median(overlaps):.2f}"
             )
             return cls(sum(path.stat().st_size for path in logs) / 1e9, seconds, int(1024 * kibibytes), summary)

@@ -30,7 +30,7 @@ SMOOTHINGS = 2 ** np.arange(5, -5.5, -0.5)
 HALF_LIVES = 2.0 ** -np.arange(1, 8)  # as shares of the training window
 NEARLY_EQUAL = 0.001  # nats a token. Of choices this close, the most cautious is taken.
 # The topics themselves were fitted to these users, which makes their histories look more telling than they will be
-# of documents yet to come. docs/model.md has the measurements behind this allowance.
+# of documents yet to come.
 CAUTION = 3.0
 MOST_DOCUMENTS_WORTH = 3.0  # The population counts as at most 3√d documents beside a user's own d.
 LEAST_TILT = 0.02

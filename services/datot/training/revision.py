@@ -26,6 +26,7 @@ from datot.training.workers import PARAMETERS, assignments_key
 
 AVERAGED_SHARE = 0.8  # of the sweeps, if the engine averages: a carried fit has little to burn in
 LEADING_WORDS = 10
+SPARE_SHARE = 0.1  # of the mean topic's tokens
 
 Notify = Callable[[str], None]
 
@@ -84,11 +85,11 @@ def prepare_revision(
 
 def finish_revision(model: Model, prepared: Prepared, out: Store, progress: bool | None, notify: Notify) -> Model:
     """Fit and publish. Others store topics by number, so the user hears of any that has not kept its meaning."""
-    earlier = _leading_words(model, LEADING_WORDS)
+    earlier, was_used = _leading_words(model, LEADING_WORDS), _in_use(model)
     with progress_bar(progress) as watch:
         revised = fit_into(out, prepared.corpus, prepared.options, watch, prepared.start)
-    pairs = enumerate(zip(earlier, _leading_words(revised, 2 * LEADING_WORDS), strict=True))
-    if changed := [str(topic) for topic, (before, after) in pairs if 2 * len(before & after) < len(before)]:
+    later, in_use = _leading_words(revised, 2 * LEADING_WORDS), np.flatnonzero(was_used | _in_use(revised))
+    if changed := [str(topic) for topic in in_use if 2 * len(earlier[topic] & later[topic]) < len(earlier[topic])]:
         notify(f"Topics that have lost most of their leading words, and may need new names: {', '.join(changed)}")
     return revised
 
@@ -100,6 +101,12 @@ def same_location(one: Store, other: Store) -> bool:
 def _leading_words(model: Model, count: int) -> list[set[str]]:
     rows = model.stored.tables["probable_words"][:][:, :count]
     return [{model.stored.vocabulary[word] for word in row if word >= 0} for row in rows.tolist()]
+
+
+def _in_use(model: Model) -> Array:
+    """A spare topic has a few stray tokens, which change with every sweep."""
+    totals = model.stored.tables["topic_totals"][:]
+    return np.asarray(totals >= SPARE_SHARE * totals.mean())
 
 
 def _earlier_word_counts(model: Model, revised: Revised) -> Array:
