@@ -8,7 +8,12 @@ from tools.bench.generated_model import generate_model
 @pytest.fixture(autouse=True)
 def _compile_only_on_request(monkeypatch):
     """Which twin answers must not depend on what earlier tests asked."""
-    for estimate in ("interests.SECONDS_A_PROFILE", "infer.SECONDS_A_REQUEST", "neighbours.SECONDS_A_USER"):
+    for estimate in (
+        "interests.SECONDS_A_PROFILE",
+        "infer.SECONDS_A_REQUEST",
+        "neighbours.SECONDS_A_USER",
+        "people.SECONDS_AN_ADOPTER",
+    ):
         monkeypatch.setattr(f"datot.model.answers.{estimate}", 0)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import datot
 from datot.errors import InputError, NotFoundError
+from datot.model.answers.topics import _trend
 from datot.v1 import query_pb2 as pb
 from tests import story
 from tests.planted import plant
@@ -40,6 +41,20 @@ def test_a_topic_that_the_crowd_leaves_is_falling():
     model = datot.fit(datot.read(rows, tokenizer="whitespace"), topics=4, model="tot", sweeps=100, alpha=0.1, seed=1)
     code = model.topics(story.topic_numbers(model)["code"]).topics[0]
     assert code.trend == pb.TREND_FALLING and code.peak <= "2001"
+
+
+@pytest.mark.parametrize(
+    ("sixths", "trend"),
+    [
+        ([1, 1, 1, 1, 3, 5], pb.TREND_RISING),
+        ([1, 1, 5, 5, 3, 1], pb.TREND_FALLING),
+        ([9, 1, 2, 2, 2, 2], pb.TREND_STEADY),
+        ([0, 0, 0, 0, 9, 0], pb.TREND_FALLING),  # It came and went.
+        ([5, 5, 5, 5, 0, 6], pb.TREND_RISING),  # It is back.
+    ],
+)
+def test_a_trend_is_where_a_topic_is_heading_at_the_end(sixths, trend):
+    assert _trend(1000.0 * np.array(sixths), np.full(6, 20_000.0), 25) == trend
 
 
 def test_names_behave_as_lists(model):

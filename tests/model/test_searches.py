@@ -89,6 +89,7 @@ def test_kernels_give_the_same_bits(folder, tmp_path, limit):
         yield from (model.interests("007", limit=limit), model.batch_interests([]), model.batch_infer([]))
         yield from (model.batch_infer(requests, limit=limit), model.infer(texts[4], limit=limit))
         yield model.text_topics(texts).tolist()
+        yield from (model.adopters(topic, limit=limit) for topic in (1, 2, 3))
 
     for location in (folder, tmp_path / "many"):
         plain, warm = datot.load(location), datot.load(location)
@@ -97,6 +98,13 @@ def test_kernels_give_the_same_bits(folder, tmp_path, limit):
         assert plain.stored.compiled is None and warm.stored.compiled
         with pytest.raises(NotFoundError):
             warm.interests("nobody")
+
+
+def test_the_kernel_finds_the_same_adopters(large, warm_large):
+    for topic in (0, 29):
+        reply = warm_large.adopters(topic, limit=10_000)
+        assert reply == large.adopters(topic, limit=10_000) and reply.pioneers and reply.laggards
+    assert large.stored.compiled is None
 
 
 def test_every_name_is_found(large, warm_large):

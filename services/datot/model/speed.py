@@ -37,10 +37,11 @@ def user_counts(model: Stored, users: Array, slice_weights: Array | None = None)
 
 class Compiled:
     def __init__(self, model: Stored) -> None:
-        from datot.model.kernels import infer, interests, nearest, wire
+        from datot.model.kernels import adopters, infer, interests, nearest, wire
 
         self._interests, self._user_counts, self._nearest = interests.interests, interests.user_counts, nearest.nearest
         self._inferences, self._job_counts, part = infer.inferences, infer.job_counts, model.parts["users"]
+        self._adoptions, self._shape = adopters.adoptions, (model.topics, model.users.grid.slices - 1)
         part.verify()  # The kernels read memory directly.
         model.tables.verify()
         names = ("buckets", "by_hash", "name_starts", "name_utf8", "record_starts", "records")
@@ -68,6 +69,9 @@ class Compiled:
 
     def user_counts(self, users: Array, slice_weights: Array) -> Array:
         return self._user_counts(self._table, users.astype(np.int64), slice_weights, len(self._prior))
+
+    def adoptions(self, users: Array, topic: int, least: tuple[float, float]) -> Array:
+        return self._adoptions(self._table, users.astype(np.int64), self._shape, topic, least)
 
     def inferences(self, jobs: list[Any], nested: bool) -> bytes:
         settings = self._version, self._longest, nested

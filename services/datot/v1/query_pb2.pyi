@@ -32,7 +32,9 @@ class _TrendEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trend.ValueType
     TREND_FALLING: _Trend.ValueType  # 3
 
 class Trend(_Trend, metaclass=_TrendEnumTypeWrapper):
-    """How a topic's share of the latest third of the data compares with its share of the third before."""
+    """How a topic's share of the latest third of the data compares with its share of the third before.
+    If the last sixth does not bear a change out, it is compared with the sixth before instead.
+    """
 
 TREND_UNSPECIFIED: Trend.ValueType  # 0
 """The data has no times, or only one period."""

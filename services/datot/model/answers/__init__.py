@@ -52,5 +52,6 @@ def warm_up(model: Stored) -> None:
     if len(model.users):
         interests.batch_interests(model, pb.BatchInterestsRequest())
         fast.user_counts(np.zeros(0), np.zeros(0))
+        fast.adoptions(np.zeros(0), 0, (0.0, 0.0))
     if not model.users.is_small:
         fast.nearest(np.zeros(0, np.int64), np.zeros(0, np.float32), model.closeness_factors, 1)

@@ -12,7 +12,7 @@ from datot.model.answers.topics import as_leaders, leaders
 from datot.model.periods import slices_within
 from datot.model.profiles import profile_weights
 from datot.model.ranking import best, run_starts
-from datot.model.speed import user_counts
+from datot.model.speed import compiled, user_counts
 from datot.model.stored import Stored
 from datot.model.users import LEAST_LISTED
 from datot.v1 import query_pb2 as pb
@@ -20,6 +20,7 @@ from datot.v1 import query_pb2 as pb
 ADOPTING_TOKENS, ADOPTING_SHARE = 2.0, 0.05
 TAIL = 0.16  # Rogers's innovators with his early adopters, and his laggards.
 REMEMBERED_TOPICS = 8
+SECONDS_AN_ADOPTER = 1e-5  # without the kernels
 LEAST_TOKENS = 5.0
 USERS_IN_A_MESSAGE = 500
 TOKEN_LADDER = 2 ** (np.arange(160) / 4)
@@ -88,11 +89,17 @@ def _adoptions(model: Stored, topic: int, periods: int) -> tuple[Array, ...]:
     """The users who took a topic up, leaders first, with their tokens in it, first period and period of adoption."""
     users, counts = leaders(model, topic, len(model.users))
     users, counts = users[counts >= ADOPTING_TOKENS], counts[counts >= ADOPTING_TOKENS]
-    least_share, (joined, adopted), done = (
-        max(model.population[topic], ADOPTING_SHARE),
-        np.full((2, len(users)), periods),
-        0,
-    )
+    least_share = max(float(model.population[topic]), ADOPTING_SHARE)
+    if fast := compiled(model, SECONDS_AN_ADOPTER * len(users)):
+        joined, adopted = fast.adoptions(users, topic, (ADOPTING_TOKENS, least_share))
+    else:
+        joined, adopted = _first_periods(model, users, topic, least_share, periods)
+    return tuple(column[adopted < periods] for column in (users, counts, joined, adopted))
+
+
+def _first_periods(model: Stored, users: Array, topic: int, least_share: float, periods: int) -> tuple[Array, Array]:
+    """When each user joined and when they adopted, or `periods` for never."""
+    (joined, adopted), done = np.full((2, len(users)), periods), 0
     for some in model.users.batches(users):
         cells = model.users.cells(some)
         firsts = run_starts(cells.rows * (periods + 1) + cells.slices)
@@ -105,7 +112,7 @@ def _adoptions(model: Stored, topic: int, periods: int) -> tuple[Array, ...]:
         np.minimum.at(joined, done + rows, slices)
         np.minimum.at(adopted, done + rows[taken_up], slices[taken_up])
         done += len(some)
-    return tuple(column[adopted < periods] for column in (users, counts, joined, adopted))
+    return joined, adopted
 
 
 def audience(model: Stored, request: pb.AudienceRequest) -> Iterator[pb.AudienceResponse]:

@@ -99,18 +99,26 @@ def _peak(counts: Array, period_tokens: Array) -> int:
 
 
 def _trend(counts: Array, period_tokens: Array, document_tokens: float) -> "pb.Trend.ValueType":
-    """Compare the latest third of the tokens with the third before."""
+    """Compare the latest third of the tokens with the third before. If the last sixth has turned since, it decides."""
     active = np.flatnonzero(period_tokens)
     if len(active) < 2:
         return pb.TREND_UNSPECIFIED
     counts, period_tokens = counts[active], period_tokens[active]
     middles = (np.cumsum(period_tokens) - period_tokens / 2) / period_tokens.sum()
-    late = int(np.clip(np.searchsorted(middles, 2 / 3), 1, len(active) - 1))
-    thirds = slice(min(int(np.searchsorted(middles, 1 / 3)), late - 1), late), slice(late, None)
-    before, after = (counts[third].sum() / period_tokens[third].sum() for third in thirds)
-    # A document's tokens come in bursts, so they are fewer independent observations than their number.
-    burst, pooled = np.sqrt(document_tokens), (before + after) / 2
-    error = np.sqrt(max(pooled * (1 - pooled), 0) * burst * sum(1 / period_tokens[third].sum() for third in thirds))
-    if abs(after - before) <= TREND_ERRORS * error or max(before, after) < TREND_RATIO * min(before, after):
-        return pb.TREND_STEADY
-    return pb.TREND_RISING if after > before else pb.TREND_FALLING
+    early, late, last = np.searchsorted(middles, [1 / 3, 2 / 3, 5 / 6]).tolist()
+    late, last = (min(max(start, 1), len(active) - 1) for start in (late, last))
+
+    def change(*spans: slice) -> "pb.Trend.ValueType":
+        before, after = (counts[span].sum() / period_tokens[span].sum() for span in spans)
+        # A document's tokens come in bursts, so they are fewer independent observations than their number.
+        burst, pooled = np.sqrt(document_tokens), (before + after) / 2
+        error = np.sqrt(max(pooled * (1 - pooled), 0) * burst * sum(1 / period_tokens[span].sum() for span in spans))
+        if abs(after - before) <= TREND_ERRORS * error or max(before, after) < TREND_RATIO * min(before, after):
+            return pb.TREND_STEADY
+        return pb.TREND_RISING if after > before else pb.TREND_FALLING
+
+    middle = slice(min(early, late - 1), late)
+    trend = change(middle, slice(late, None))
+    if trend == pb.TREND_STEADY or trend == change(middle, slice(last, None)):
+        return trend
+    return change(slice(late, last), slice(last, None))
