@@ -47,12 +47,12 @@ def prepare_forgetting(
     location = current.stored.location
     listed = users if isinstance(users, Iterable) and not isinstance(users, str) else [users]
     typed = list(map(str, listed))
-    if not typed or not all(map(clean_name, typed)):
-        raise InputError("forget needs the names of users, and none may be empty")
     try:
         "".join(typed).encode()
     except UnicodeEncodeError:
         raise InputError("forget needs users' names in UTF-8") from None
+    if not typed or not all(map(clean_name, typed)):
+        raise InputError("forget needs the names of users, and none may be empty")
 
     def changes(earlier: Corpus) -> Changes:
         ledger = earlier.ledger
