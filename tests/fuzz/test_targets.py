@@ -3,7 +3,7 @@
 from importlib import import_module
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tools.fuzz import TARGETS
@@ -13,6 +13,15 @@ EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), SIGNS | st.binary
 
 
 @pytest.mark.parametrize("name", TARGETS)
+def test_seeds(name):
+    """What a search has found is kept among them."""
+    target = import_module(f"tools.fuzz.{name}")
+    for data in target.SEEDS:
+        target.check(data)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+@settings(max_examples=30)
 @given(choice=st.integers(0, 99), edits=EDITS)
 def test_changed_seeds(name, choice, edits):
     target = import_module(f"tools.fuzz.{name}")

@@ -42,6 +42,7 @@ def test_cells(cell, names):
         ("Jos&eacute; Garc&#237;a &amp; Bob O’Neil", ["José García", "Bob O'Neil"]),
         ("Ann Lee\nBob Ray \r\n", ["Ann Lee", "Bob Ray"]),
         ("Ann\nLee", ["Ann Lee"]),
+        (r'["Ann\ud83d", "Ann\ud83e"]', ["Ann"]),
         ("Ann Lee and Bob\nvan Ray", ["Ann Lee", "Bob van Ray"]),
     ],
 )

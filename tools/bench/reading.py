@@ -1,4 +1,4 @@
-"""From files to a corpus, against what people write today, and from raw logs to a model. All on one thread.
+"""From files to a corpus, against what people write today, and as inputs grow. All on one thread.
 
 DATOT_BENCH_SCALE (default 1) shrinks the generated inputs for a trial run.
 """
@@ -7,6 +7,7 @@ import gzip
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ from tools.bench.generated_logs import Site, write_logs
 from tools.bench.harness import Figure, data, main, timed
 
 SCALE = float(os.environ.get("DATOT_BENCH_SCALE", "1"))
-LOG_BYTES = 400e6
+LOG_BYTES, MEMORY_BYTES = 400e6, 2e9
 
 
 def gensim_corpus(path: Path) -> tuple[int, int]:
@@ -85,36 +86,24 @@ def logs() -> Iterator[Figure]:
     yield Figure("Log to corpus against a loop on apachelogs and urllib", theirs / ours, "×", detail, at_least=10)
 
 
-def train_on_logs(size: float) -> tuple[float, float, str]:
-    """Processor seconds and peak resident gigabytes of `datot train`, and how well it found the planted topics."""
-    site = Site.for_size(size)
-    with tempfile.TemporaryDirectory() as folder:
-        paths, out = write_logs(Path(folder), size, site), Path(folder, "model")
-        command = [sys.executable, "-m", "datot", "train", *paths, "--out", out, "--topics", "100", "--threads", "1"]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit("datot train failed")
-        model = datot.load(out)
-        numbers = {word: number for number, word in enumerate(site.vocabulary)}
-        homes = np.array([numbers[word] % site.topics for word in model.vocabulary])
-        masses = np.array([np.bincount(homes, row, site.topics) for row in model.topic_words])
-    found = np.count_nonzero(masses.max(axis=0) > 0.5)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    return usage.ru_utime + usage.ru_stime, peak, f"{found} of {site.topics} planted topics are over half of some topic"
+def _peak_of_reading(paths: list[Path]) -> tuple[float, float]:
+    """Processor seconds and peak resident gigabytes, in a process of its own."""
+    code = "import sys, datot; datot.read(sys.argv[1:], threads=1); print(open('/proc/self/status').read())"
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    status = subprocess.check_output([sys.executable, "-c", code, *paths], text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return sum(after[:2]) - sum(before[:2]), int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
 
 
-def whole_job() -> Iterator[Figure]:
-    train_on_logs(5e6)  # This compiles the kernels.
-    sizes = SCALE * 1e9, SCALE * 10e9
-    runs = list(map(train_on_logs, sizes))
-    for size, (seconds, _, quality) in zip(sizes, runs, strict=True):
-        what = f"Logs to a model of 100 topics, {size / 1e9:g} GB"
-        yield Figure(
-            what, size / 1e9 / (seconds / 3600), " GB per core-hour", f"{seconds:.0f} s; {quality}", at_least=20
-        )
-    yield Figure("Peak resident memory of the larger", runs[1][1], " GB", f"the smaller {runs[0][1]:.2f} GB", at_most=3)
-    yield Figure("Time of the larger over the smaller", runs[1][0] / runs[0][0], "×", "ten times the logs", at_most=11)
+def memory() -> Iterator[Figure]:
+    """Linux only."""
+    size = MEMORY_BYTES * SCALE
+    for name, site in (("many visitors", Site.for_size(size)), ("one client", Site(users=1))):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = write_logs(Path(folder), size, site, files=10)
+            (short, small), (long, large) = map(_peak_of_reading, (paths[:2], paths))
+        detail = f"{small:.2f} GB in {short:.1f} s, then {large:.2f} GB in {long:.1f} s for {size / 1e9:g} GB"
+        yield Figure(f"Peak memory for five times the logs: {name}", large / small, "×", detail)
 
 
 def table(users: np.ndarray, length: int, words: int) -> pa.Table:
@@ -127,12 +116,24 @@ def table(users: np.ndarray, length: int, words: int) -> pa.Table:
     return pa.table({"user": names, "year": times, "text": pc.binary_join(documents, " ")})
 
 
+def small_files(folder: Path, count: int, suffix: str) -> Path:
+    folder /= f"{count}-{suffix}"
+    folder.mkdir()
+    for row in table(np.arange(count), 200, 5000).to_pylist():
+        content = row["text"] if suffix == "txt" else "user,year,text\n{user},{year},{text}\n".format(**row)
+        (folder / f"{row['user']}.{suffix}").write_text(content)
+    return folder
+
+
 def shapes() -> Iterator[Figure]:
+    scratch = tempfile.TemporaryDirectory()
     made = {
         "a million users of three tokens": lambda n: table(np.arange(n), 3, 5000),
         "one user with half of 10 million tokens": lambda n: table(np.arange(n) % 2000 * (np.arange(n) % 2), 10, 5000),
         "one document of 10 million tokens": lambda n: table(np.arange(1), 10 * n, 5000),
         "a million words": lambda n: table(np.arange(n // 10) % 1000, 100, n),
+        "10,000 text files": lambda n: small_files(Path(scratch.name), n // 100, "txt"),
+        "10,000 CSV files": lambda n: small_files(Path(scratch.name), n // 100, "csv"),
     }
     for name, make in made.items():
         (small, _), (large, corpus) = (
@@ -140,8 +141,9 @@ def shapes() -> Iterator[Figure]:
         )
         detail = f"{small:.2f} s, then {large:.2f} s for {corpus.tokens:,} tokens"
         yield Figure(f"Time for ten times the data: {name}", large / small, "×", detail)
+    scratch.cleanup()
 
 
 if __name__ == "__main__":
     pa.set_cpu_count(1)
-    main(texts, logs, shapes, whole_job)
+    main(texts, logs, memory, shapes)

@@ -13,6 +13,7 @@ SEEDS = [
     b"hidden=[1]",
     b"format=2",
     b'parts.topics.arrays.alpha.dtype="<f4"',
+    b'parts.users.arrays.tokens.dtype="O"',
     b"parts.users.arrays.tokens.shape=[1, 2]",
     b"parts.topics.arrays.psi.offset=64",
     b"parts.documents.bytes=10",
@@ -52,4 +53,6 @@ def check(data: bytes) -> None:
     loaded = _loaded(changed)
     assert loaded is None or loaded.stored.manifest == model.stored.manifest
     del manifest["checksum"]
-    _loaded(json.dumps(manifest | {"checksum": _checksum(manifest)}).encode())
+    if loaded := _loaded(json.dumps(manifest | {"checksum": _checksum(manifest)}).encode()):
+        arrays = (part[name] for key, part in loaded.stored.parts.items() for name in manifest["parts"][key]["arrays"])
+        assert not any(array.dtype.hasobject for array in arrays)

@@ -152,8 +152,9 @@ class Part:
         if zlib.crc32(table) != entry["checksum"]:
             raise DamagedModelError(f"{store}/{key}", "its checksums are not those that the manifest names")
         self._sums = np.frombuffer(table, "<u4")
-        self._arrays = {
-            name: np.ndarray(spec["shape"], spec["dtype"], self._bytes.toreadonly(), spec["offset"])
+        content = self._bytes.toreadonly()
+        self._arrays = {  # Unlike `np.ndarray`, this refuses to take a file's bytes for pointers to objects.
+            name: np.frombuffer(content, spec["dtype"], math.prod(spec["shape"]), spec["offset"]).reshape(spec["shape"])
             for name, spec in self._layout.items()
         }
         if length <= CHECKED_ON_OPENING:

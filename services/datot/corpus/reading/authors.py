@@ -21,7 +21,7 @@ from datot.options import SourceOptions
 from datot.text.columns import to_column
 
 _NOBODY = {"", "-", "n/a", "#n/a", "[deleted]", "et al", "et al.", "others", "[no author name available]"}
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
 _ENTITY = re.compile(r"&(?:[A-Za-z]{3,8}|#[0-9]{2,6}|#x[0-9A-Fa-f]{2,5});")
 # As a spreadsheet lists them. A name that was merely wrapped leaves a word on its own.
 _ONE_A_LINE = re.compile(r"(?:[^\s,;|]++(?: ++[^\s,;|]++)++[ \r]*+(?:\n\s*+|\Z)){2,}+")
