@@ -14,7 +14,9 @@ def prepared(model: Model, options: dict[str, Any]) -> Any:
     try:
         import pyLDAvis
     except ModuleNotFoundError as error:
-        raise InputError("pyLDAvis is an extra: install it with pip install \".[pyldavis]\" in datot's folder") from error
+        raise InputError(
+            'pyLDAvis is an extra: install it with pip install ".[pyldavis]" in datot\'s folder'
+        ) from error
     if fixed := options.keys() & {"sort_topics", "start_index"}:
         raise InputError(f"{min(fixed)} cannot be set: topics keep the numbers that they have everywhere else")
     numbers = np.flatnonzero(model.stored.visible)
@@ -36,7 +38,9 @@ def prepared(model: Model, options: dict[str, Any]) -> Any:
     categories = {f"Topic{place}": f"Topic{number}" for place, number in enumerate(numbers, 1)}
     return data._replace(
         topic_coordinates=data.topic_coordinates.assign(topics=numbers),
-        topic_info=data.topic_info.assign(Category=data.topic_info["Category"].map({"Default": "Default"} | categories)),
+        topic_info=data.topic_info.assign(
+            Category=data.topic_info["Category"].map({"Default": "Default"} | categories)
+        ),
         topic_order=numbers.tolist(),
     )
 

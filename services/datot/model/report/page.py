@@ -45,7 +45,9 @@ class Report:
     def _repr_html_(self) -> str:
         """The frame keeps the notebook and the report from reaching each other."""
         frame = f'width="100%" height="{NOTEBOOK_HEIGHT}" style="border:1px solid #8884;border-radius:8px"'
-        return f'<iframe title="datot report" sandbox="allow-scripts" {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+        return (
+            f'<iframe title="datot report" sandbox="allow-scripts" {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+        )
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the file. It replaces an earlier report, and any other file only with `force`."""
@@ -70,7 +72,9 @@ def destination(path: str | os.PathLike[str], force: bool = False) -> Path:
     if target.exists() and not force:
         with target.open("rb") as file:
             if file.read(len(OPENING)) not in (OPENING, b""):
-                raise InputError(f"{path} exists and is not a report; choose another name, or use `datot report --force`")
+                raise InputError(
+                    f"{path} exists and is not a report; choose another name, or use `datot report --force`"
+                )
     return target
 
 

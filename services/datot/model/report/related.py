@@ -9,7 +9,7 @@ from datot.model.ranking import best
 from datot.model.report.values import rounded
 from datot.v1 import query_pb2 as pb
 
-NEIGHBOURS = 6
+NEIGHBOURS = 8
 
 
 def related_topics(topics: Sequence[pb.Topic]) -> list[list[list[float]]]:

@@ -1,11 +1,13 @@
 """What the page of each topic shows. Rows are lists, whose columns the scripts name as they unpack them."""
 
+import re
 from collections.abc import Iterable
 from math import lgamma
 from typing import Any
 
 import numpy as np
 
+from datot.corpus.corpus import EXCERPT_LENGTH
 from datot.model.model import Model
 from datot.model.ranking import best
 from datot.model.report.related import related_topics
@@ -16,9 +18,8 @@ from datot.v1 import query_pb2 as pb
 
 MOST_TOPICS = 2_000
 # For each list: its entries in all topics together, and the fewest and the most in one.
-WORDS, LEADERS, ADOPTERS, DOCUMENTS = (20_000, 12, 100), (5_000, 4, 12), (3_000, 2, 6), (2_000, 2, 6)
+WORDS, LEADERS, ADOPTERS, DOCUMENTS = (20_000, 12, 100), (5_000, 4, 10), (3_000, 2, 6), (2_000, 2, 6)
 AUTHORS = 3
-LONGEST_EXCERPT = 160
 STEPS = 999  # A timeline is kept in this many parts of its highest share.
 
 
@@ -63,12 +64,19 @@ def _words(words: Iterable[pb.Word]) -> list[list[Any]]:
 def _document(document: pb.Document, topic: int, roster: Roster) -> dict[str, Any]:
     return {
         "id": shown(document.id),
-        "excerpt": shown(document.excerpt, LONGEST_EXCERPT - 1),
+        "excerpt": _excerpt(document.excerpt),
         "time": document.time,
         "authors": list(map(roster.number, document.authors[:AUTHORS])),
         "others": max(len(document.authors) - AUTHORS, 0),
         "share": rounded(sum(each.weight for each in document.topics if each.topic == topic)),
     }
+
+
+def _excerpt(text: str) -> str:
+    """One of full length was cut, perhaps within a word."""
+    if len(text) >= EXCERPT_LENGTH:
+        text = re.sub(r" \S{0,20}$", "", text) + "…"
+    return shown(text, EXCERPT_LENGTH + 1)
 
 
 def _over_time(topic: pb.Topic) -> dict[str, Any]:

@@ -15,7 +15,7 @@ const sortedBy = (items, key) => [...items].sort((one, other) => key(one) - key(
 const tokensOf = (topic) => topic.steps.map((steps, period) => steps * topic.step * periodTokens[period]);
 
 // With many periods, each is blended with its neighbours, or the charts of all topics would be mostly noise.
-const BLUR = periods.length > 40 ? periods.length / 110 : 0;
+const BLUR = periods.length > 40 ? periods.length / 75 : 0;
 
 function blurred(values) {
   if (!BLUR) return values;

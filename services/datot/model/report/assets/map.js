@@ -1,12 +1,11 @@
 // The map of topics.
 
 const MOST_MAP_LABELS = 150;
-const LEAST_DRAWN_OVERLAP = 0.1;
 let mapPlaces; // Laid out when the map is first opened.
 
 function bubblesFor(width, height) {
   const [xs, ys] = (mapPlaces ??= embedding(bySize));
-  const area = (0.11 * width * height) / (sum(bySize.map((topic) => topic.share)) || 1);
+  const area = (0.09 * width * height) / (sum(bySize.map((topic) => topic.share)) || 1);
   const margin = Math.min(width / 8, 70);
   const bubbles = bySize.map((topic, place) => ({
     topic,
@@ -14,39 +13,46 @@ function bubblesFor(width, height) {
     y: margin / 2 + ys[place] * (height - 1.5 * margin),
     r: Math.min(Math.max(Math.sqrt((area * topic.share) / Math.PI), 2), width / 8, 64),
   }));
-  spread(bubbles, Math.min(0.3 * Math.sqrt((width * height) / bubbles.length), 44), width, height);
+  spread(bubbles, Math.min(0.38 * Math.sqrt((width * height) / bubbles.length), 52), width, height);
   return bubbles;
 }
 
-// Under each bubble, the largest first, the longest form of its label that covers no other label or bubble.
+// A label lies under its bubble and covers nothing else. Each gets one word, the largest first, before any gets more.
 function mapLabels(bubbles, width) {
-  const taken = [];
-  return bubbles.slice(0, MOST_MAP_LABELS).map(({ topic, x, y, r }) => {
-    for (const text of shortenings(topic.label)) {
+  const labels = new Map();
+  for (const words of range(3)) {
+    for (const { topic, x, y, r } of bubbles.slice(0, MOST_MAP_LABELS)) {
+      const text = shortenings(topic.label).at(-1 - words);
+      if (!text) continue;
       const half = textWidth(text) / 2;
-      const box = { x: Math.min(Math.max(x, half), width - half), y: y + r + 9, half };
-      const meets = (other, across, down) => Math.abs(other.x - box.x) < half + across && Math.abs(other.y - box.y) < down;
-      const onBubble = bubbles.length <= MOST_MAP_LABELS && bubbles.some((other) => meets(other, 0.8 * other.r, other.r + 4));
-      if (2 * half > width || onBubble || taken.some((other) => meets(other, other.half + 8, 15))) continue;
-      taken.push(box);
-      return svg("text", { class: "map-label", x: box.x, y: box.y + 4 }, text);
+      const box = { topic, text, half, x: Math.min(Math.max(x, half), width - half), y: y + r + 9 };
+      const meets = (other, across, down) =>
+        other.topic !== topic && Math.abs(other.x - box.x) < half + across && Math.abs(other.y - box.y) < down;
+      const onBubble = bubbles.length <= MOST_MAP_LABELS && bubbles.some((other) => meets(other, 0.8 * other.r, other.r + 3));
+      const onLabel = [...labels.values()].some((other) => meets(other, other.half + 8, 15));
+      if (2 * half <= width && !onBubble && !onLabel) labels.set(topic, box);
     }
+  }
+  return [...labels.values()].map(({ text, x, y }) => svg("text", { class: "map-label", x, y: y + 4 }, text));
+}
+
+// A line from each bubble to its most related topic, unless it would cross much of the map.
+function mapTies(bubbles, longest) {
+  const byNumber = new Map(bubbles.map((bubble) => [bubble.topic.number, bubble]));
+  return bubbles.slice(0, MOST_MAP_LABELS).map(({ topic, x, y }) => {
+    const other = byNumber.get(topic.related[0]?.[0]);
+    const isNear = other && Math.hypot(other.x - x, other.y - y) < longest;
+    return isNear && svg("line", { class: "tie", x1: x, y1: y, x2: other.x, y2: other.y });
   });
 }
 
 function drawnMap(tip, width, height) {
   const bubbles = bubblesFor(width, height);
-  const byNumber = new Map(bubbles.map((bubble) => [bubble.topic.number, bubble]));
-  const ties = bubbles.flatMap(({ topic, x, y }) =>
-    topic.related
-      .slice(0, bubbles.length > MOST_MAP_LABELS ? 0 : 2)
-      .filter(([, overlap]) => overlap >= LEAST_DRAWN_OVERLAP)
-      .map(([other]) => svg("line", { class: "tie", x1: x, y1: y, x2: byNumber.get(other).x, y2: byNumber.get(other).y })),
-  );
   const circles = bubbles.map(({ topic, x, y, r }) => {
     function enter() {
       const words = topic.words.slice(0, 8).map(([word]) => word);
-      showTip(tip, [html("b", {}, quoted(topic.label)), tipRow(`Topic ${topic.number}`, percent(topic.share)), html("div", { class: "soft" }, quoted(words.join(", ")))], x, width);
+      const rows = [tipRow(`Topic ${topic.number}`, percent(topic.share)), html("div", { class: "soft" }, quoted(words.join(", ")))];
+      showTip(tip, [html("b", {}, quoted(topic.label)), rows], x, width);
       tip.style.top = `${y > height / 2 ? y - r - tip.offsetHeight : y + r}px`;
     }
     const leave = () => tip.replaceChildren();
@@ -57,7 +63,7 @@ function drawnMap(tip, width, height) {
       svg("circle", { class: "bubble", cx: x, cy: y, r, "--colour": topic.colour }),
     );
   });
-  return present([ties, circles, mapLabels(bubbles, width)]);
+  return present([mapTies(bubbles, 2.5 * Math.sqrt((width * height) / bubbles.length)), circles, mapLabels(bubbles, width)]);
 }
 
 function mapPage() {

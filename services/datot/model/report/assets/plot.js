@@ -12,7 +12,7 @@ function roundStep(least) {
 }
 
 function valueAxis({ low, high, format }, y, width, height) {
-  const step = roundStep((high - low) / Math.max(height / 60, 3));
+  const step = roundStep((high - low) / Math.max(height / 50, 3));
   const first = Math.ceil(low / step);
   return range(Math.floor(high / step + 1e-6) - first + 1).map((tick) => {
     const value = (first + tick) * step || 0;

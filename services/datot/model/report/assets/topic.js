@@ -80,7 +80,7 @@ function topicPage(number) {
     heading({
       eyebrow: [dot(), `Topic ${topic.number}`, steps],
       title: topic.label,
-      facts: [["Share of tokens", percent(topic.share)], ["Peak", topic.peak], ["Lately", trendOf(topic)]],
+      facts: [["Share of tokens", percent(topic.share)], ["Peak", topic.peak], ["In the latest third", trendOf(topic)]],
     }),
     hasTime && topicCharts(topic),
     columns(

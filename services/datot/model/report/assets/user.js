@@ -3,7 +3,7 @@
 // Topics that peak together have like colours, and one person's topics often do, so these pages have their own.
 const FOLLOWED_COLOURS = ["#5b7fe8", "#f0923e", "#2fb39a", "#d9679f", "#c9b52e"];
 const OTHER_COLOUR = "var(--rest)";
-const byActivity = sortedBy(report.users, (user) => -user.tokens);
+const byActivity = sortedBy(sortedBy(report.users, (user) => user.number), (user) => -user.tokens);
 const activeSpan = (user) => user.periods && span(periods[user.periods[0][0]], periods[user.periods.at(-1)[0]]);
 
 function userTile(user) {

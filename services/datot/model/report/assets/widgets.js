@@ -35,7 +35,7 @@ function heading({ eyebrow, title, note, facts }) {
 }
 
 const titled = (title, note, control) =>
-  html("div", { class: "titled" }, html("div", {}, html("h2", {}, title), note && soft(note)), control);
+  html("div", { class: "titled" }, html("h2", {}, title), control, note && soft(note));
 const card = (title, note, ...body) => html("section", { class: "card" }, titled(title, note), body);
 const columns = (...cards) => present(cards).length > 0 && html("div", { class: "columns" }, cards);
 
@@ -69,7 +69,7 @@ function growing(className, items, step, build) {
 }
 
 // Rows of { label, amount, value, colour }, each with a bar as long as its amount.
-function ranking(rows, empty, step = 12) {
+function ranking(rows, empty, step = 10) {
   if (!rows.length) return soft(empty);
   const top = highest(rows.map((row) => row.amount)) || 1;
   return growing("ranking", rows, step, ({ label, amount, value = percent(amount), colour }) =>
