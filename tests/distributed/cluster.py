@@ -152,7 +152,7 @@ class Cluster:
 
     def assert_undisturbed(self, job, engine="gibbs", **options):
         job = self.end_of(job)
-        assert (job.state, job.error) == ("succeeded", "")
+        assert (job.state, job.error) == ("succeeded", ""), job.error
         assert job.fingerprint == datot.load(job.out).fingerprint == undisturbed(engine, **options)
         assert not Store(job.out).keys("checkpoints")
         return job

@@ -83,7 +83,7 @@ def test_a_full_disk(tmp_path, disk):
     (tmp_path / disk).mkdir()
     run(f"mount -t tmpfs -o size=8m tmpfs {tmp_path / disk}")
     with Cluster(tmp_path, mappers=1, reducers=1, flags=["--tries", 3]) as cluster:
-        published = cluster.end_of(cluster.train())
+        published = cluster.assert_undisturbed(cluster.train())
         cluster.set_trap(r"sweep 2 round 0\.")
         job = cluster.train(out=published.out, seed=1)
         cluster.trapped()

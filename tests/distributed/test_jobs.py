@@ -197,7 +197,11 @@ def test_a_worker_refuses_a_submitters_token_and_an_old_epoch(cluster):
 def test_every_service_has_health_and_reflection(cluster):
     if not shutil.which("grpcurl"):
         pytest.skip("grpcurl is not installed")
-    for name, service in {"Master": cluster.master, "Mapper": cluster.mappers[0], "Reducer": cluster.reducers[0]}.items():
+    for name, service in {
+        "Master": cluster.master,
+        "Mapper": cluster.mappers[0],
+        "Reducer": cluster.reducers[0],
+    }.items():
         assert health(service.port) == "SERVING"
         header = f"authorization: Bearer {TOKEN if name == 'Master' else WORKER_TOKEN}"
         command = ["grpcurl", "-plaintext", "-H", header, service.address, "describe", f"datot.v1.{name}"]

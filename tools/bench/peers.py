@@ -100,3 +100,25 @@ def gensim_lda(
         settings |= {"workers": cores, "chunksize": min(2000, -(-len(bags) // cores))}
     seconds, peer = timed(lambda: (LdaMulticore if cores > 1 else LdaModel)(bags, topics, names, **settings))
     return Trained(seconds, peer.get_topics())
+
+
+def spark_lda(split: Split, topics: int, batches: int, priors: tuple[float, float], seed: int = 0) -> Trained:
+    """MLlib's online LDA on two cores, with its default mini-batch of 5% of the documents. It needs Java 17."""
+    import os
+    import sys
+
+    from pyspark.ml.clustering import LDA
+    from pyspark.ml.linalg import SparseVector
+    from pyspark.sql import SparkSession
+
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost", "PYSPARK_PYTHON": sys.executable}
+    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.driver.memory": "4g"}
+    settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.log.level": "ERROR"}
+    with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+        rows = [(SparseVector(row.shape[1], row.indices, row.data),) for row in word_counts(split)]
+        documents = session.createDataFrame(rows, ["features"]).cache()
+        documents.count()
+        fixed = {"docConcentration": [priors[0]], "topicConcentration": priors[1], "optimizeDocConcentration": False}
+        seconds, peer = timed(lambda: LDA(k=topics, maxIter=batches, seed=seed, **fixed).fit(documents))
+        weights = peer.topicsMatrix().toArray().T
+    return Trained(seconds, weights / weights.sum(axis=1, keepdims=True))

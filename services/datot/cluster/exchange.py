@@ -80,7 +80,9 @@ def dial(session: Session[Any], address: str, credentials: Credentials, mapper: 
         metrics.SENT.inc(len(data))
         outbox.put(data)
 
-    return Link(put, map(counted, connection.call("Exchange", iter(outbox.get, None), timeout=None)))
+    replies = connection.call("Exchange", iter(outbox.get, None), timeout=None)
+    session.on_close(replies.cancel)  # If a failure dropped the stream, its echoes would reach the master first.
+    return Link(put, map(counted, replies))
 
 
 def counted(message: Pieces) -> Pieces:
