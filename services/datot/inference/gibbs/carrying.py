@@ -34,5 +34,9 @@ class GibbsCarrier(Carrier):
 
     def parameters(self) -> Arrays:
         cells = (len(self.problem.slice_positions) + 1) * padded(self.problem.topics)
-        sums = {"word_sums": np.zeros(0, np.uint32), "slice_sums": np.zeros(cells, np.int64), "averaged": np.array(0)}
+        sums: Arrays = {
+            "word_sums": np.zeros(0, np.uint32),
+            "slice_sums": np.zeros(cells, np.int64),
+            "averaged": np.array(0),
+        }
         return self.priors | sums
