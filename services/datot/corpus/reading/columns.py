@@ -106,10 +106,9 @@ def choose(names: Sequence[str], options: SourceOptions, source: str) -> Columns
 def header_score(cells: Iterable[str], options: SourceOptions) -> int:
     """How many different cells are columns' names, or 0 if that row as a header would give neither text nor URLs."""
     names = [cell.strip() for cell in cells]
-    if not recognise(names, options):
-        return 0
     given = {plain(name) for name in (options.text, options.url, options.user, options.time) if name}
-    return len(set(map(plain, names)) & (_KNOWN | given))
+    known = sum(name in _KNOWN or name in given for name in set(map(plain, names)))
+    return known if known and recognise(names, options) else 0
 
 
 def find_header(rows: Sequence[Sequence[str]], options: SourceOptions) -> int:

@@ -40,6 +40,8 @@ def read_file(path: str, reading: Reading) -> Iterator[Rows]:
     with opened(path) as file:
         start = file.peek(4)[:4]
         if start == b"PAR1" or start in _WORKBOOKS:
+            if path == "-" or not file.seekable():
+                raise InputError("Parquet files and workbooks cannot be read from a pipe: name the file")
             yield from (read_parquet if start == b"PAR1" else read_workbook)(path, reading)
             return
         chunks = decompressed(file, reading.name)
