@@ -11,7 +11,7 @@ test: .venv/dev
 	$(BIN)/pytest -n auto -m "not slow and not soak and not cluster"
 
 test-slow: .venv/dev
-	$(BIN)/pytest -n auto -m "slow and not soak and not cluster"
+	$(BIN)/pytest -n auto --dist loadgroup -m "slow and not soak and not cluster"
 
 test-soak: .venv/dev
 	$(BIN)/pytest -m soak
