@@ -54,7 +54,8 @@ def quality() -> Iterator[Figure]:
 
 def sampler() -> Iterator[Figure]:
     """Ours is `atot` on events with their own times. tomotopy has a user as the document, and no times."""
-    for name, split in (("Hacker News links", _links()), ("Generated logs", _generated())):
+    for name, make in (("Hacker News links", _links), ("Generated logs", _generated)):
+        split = make()
         peer = peers.tomotopy_model(list(user_histories(split.corpus).values()), TOPICS, (0.1, PRIORS["beta"]))
         seconds, _ = timed(lambda: peer.train(PEER_SWEEPS, workers=1))  # noqa: B023
         trained = peers.Trained(seconds, peers.tomotopy_words(peer, len(split.corpus.vocabulary)))
