@@ -19,6 +19,7 @@ def connect_two_hosts():
     run(f"ip address add {NEAR}/24 dev near")
     run(f"ip -n far address add {FAR}/24 dev cable")
     run("ip link set near up")
+    run("ip -n far link set lo up")
     run("ip -n far link set cable up")
 
 

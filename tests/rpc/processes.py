@@ -17,10 +17,11 @@ PATIENCE = 180  # Seconds. A first start compiles kernels, perhaps on a busy mac
 
 def eventually(condition):
     """The first true value of a function."""
-    deadline = time.monotonic() + PATIENCE
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, "it never happened"
+        time.sleep(min(0.01 + waited / 10, 0.25))
     return value
 
 
