@@ -54,6 +54,7 @@ def test_audience(large, warm_large, counts, topics, limit, least):
 
 
 def test_similar(large, warm_large, counts, monkeypatch):
+    monkeypatch.setattr("datot.model.answers.neighbours.USERS_AT_ONCE", 7_000)
     units = counts / np.linalg.norm(counts, axis=1, keepdims=True)
     discounts, hits = np.sqrt(confidence(counts.sum(axis=1), large.info().smoothing)), 0
     for user in range(0, 40_000, 2_000):

@@ -96,9 +96,7 @@ class Stored:
 
     @cached_property
     def closeness_factors(self) -> Array:
-        """What turns a dot product with each user's counts into a cosine, discounted where they have few tokens."""
-        tokens, norms = self.users.part["tokens"][:], self.users.part["norms"][:]
-        return np.asarray(np.sqrt(confidence(tokens, self.smoothing)) / np.maximum(norms, 1e-9), np.float32)
+        return self.closeness(slice(None))
 
     @cached_property
     def word_scale(self) -> Array:
@@ -108,6 +106,11 @@ class Stored:
     @property
     def folding(self) -> Topics:
         return Topics(self.tables["word_counts"], np.float32(self.manifest["beta"]), self.word_scale.astype(np.float32))
+
+    def closeness(self, users: Array | slice) -> Array:
+        """What turns a dot product with some users' counts into a cosine, discounted where they have few tokens."""
+        tokens, norms = self.users.part["tokens"][users], self.users.part["norms"][users]
+        return np.asarray(np.sqrt(confidence(tokens, self.smoothing)) / np.maximum(norms, 1e-9), np.float32)
 
     def profiles(self, counts: Array) -> Array:
         """The profile of each row of tokens by topic."""

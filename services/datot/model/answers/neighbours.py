@@ -1,5 +1,7 @@
 """The users who are nearest to another user, or to a text."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from datot.arrays import Array
@@ -13,6 +15,7 @@ from datot.v1 import query_pb2 as pb
 LONGEST_LIST = 1_000
 RESCORED = 100  # In a large model, this many of the best candidates are scored again from their records.
 NEGLECTED = 0.01  # There, the search leaves out the topics that make up this share of the query's squared length.
+USERS_AT_ONCE = 1 << 16
 SHARED_TOPICS = 3
 SECONDS_A_USER = 3e-8  # without the kernels
 MOST_COMPARED_WORDS = 1_000
@@ -34,7 +37,7 @@ def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
     else:
         users, scores = _candidates(model, query)
         # The search only ever underestimates, so the rest of the list stays behind these.
-        exact = (user_counts(model, users[:RESCORED]) * query).sum(axis=1) * model.closeness_factors[users[:RESCORED]]
+        exact = (user_counts(model, users[:RESCORED]) * query).sum(axis=1) * model.closeness(users[:RESCORED])
         order = np.lexsort((users[:RESCORED], -exact))
         users[:RESCORED], scores[:RESCORED] = users[order], exact[order]
     others = np.flatnonzero((users != user) & (scores > 0))[:LONGEST_LIST]
@@ -44,7 +47,7 @@ def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
     users, scores = users[page.of(others)], scores[page.of(others)]
     reply.users.extend(as_ranked(model, users, np.minimum(scores, 1)))
     for ranked, parts in zip(
-        reply.users, user_counts(model, users) * query * model.closeness_factors[users, None], strict=True
+        reply.users, user_counts(model, users) * query * model.closeness(users)[:, None], strict=True
     ):
         for topic in best(parts, SHARED_TOPICS).tolist():
             if parts[topic] >= parts.max() / 20:
@@ -113,18 +116,31 @@ def _candidates(model: Stored, query: Array) -> tuple[Array, Array]:
     topics = best(query, len(query))
     remaining = np.cumsum(np.square(query[topics])[::-1])[::-1]
     topics = topics[remaining > NEGLECTED * remaining[0]]
-    weights, factors = query[topics].astype(np.float32), model.closeness_factors
-    if fast := compiled(model, SECONDS_A_USER * len(factors)):
-        users, scores = fast.nearest(topics, weights, factors, LONGEST_LIST + 1)
-        return users, scores.astype(np.float64)
-    sums = np.zeros(len(factors), np.float32)
-    for topic, weight in zip(topics.tolist(), weights, strict=True):
-        listed, counts = model.users.of_topic(topic)
-        sums[listed] += weight * counts
-    users = np.flatnonzero(sums)
-    scores = sums[users] * factors[users]
-    order = best(scores, LONGEST_LIST + 1)
-    return users[order], scores[order].astype(np.float64)
+    weights = query[topics].astype(np.float32)
+    if fast := compiled(model, SECONDS_A_USER * len(model.users)):
+        users, scores = fast.nearest(topics, weights, model.closeness_factors, LONGEST_LIST + 1)
+    else:
+        users, scores = _nearest(model, topics, weights, LONGEST_LIST + 1)
+    return users, scores.astype(np.float64)
+
+
+def _nearest(model: Stored, topics: Array, weights: Array, most: int) -> tuple[Array, Array]:
+    """The twin of the kernel. It too takes a block of users at a time, so that the sums stay in the cache."""
+    edges = np.append(np.arange(0, len(model.users), USERS_AT_ONCE), len(model.users)).astype(np.uint32)
+    lists = [model.users.of_topic(topic) for topic in topics.tolist()]
+    cuts = [np.searchsorted(listed, edges).tolist() for listed, _ in lists]
+    users, scores = np.zeros(0, np.int64), np.zeros(0, np.float32)
+    for block, (first, end) in enumerate(pairwise(edges.tolist())):
+        sums = np.zeros(end - first, np.float32)
+        for (listed, counts), cut, weight in zip(lists, cuts, weights, strict=True):
+            some = slice(cut[block], cut[block + 1])
+            np.add.at(sums, listed[some] - np.intp(first), weight * counts[some])
+        sums *= model.closeness(slice(first, end))
+        above = np.flatnonzero(sums > (scores[-1] if len(scores) == most else 0))
+        users, scores = np.append(users, first + above), np.append(scores, sums[above])
+        order = best(scores, most)
+        users, scores = users[order], scores[order]
+    return users, scores
 
 
 def _normalised(logs: Array) -> Array:
