@@ -4,7 +4,10 @@ make demo && .venv/bin/python -m tools.report_picture [REPORT]
 """
 
 import sys
+from io import BytesIO
 from pathlib import Path
+
+from PIL import Image
 
 from tools.browser import chromium, settle
 
@@ -20,7 +23,8 @@ def main(report: str = "demo-report.html") -> None:
         settle(page)
         first_tile = page.locator(".tiles li").first.bounding_box()
         page.set_viewport_size({"width": 1200, "height": round(first_tile["y"] + first_tile["height"]) + 10})
-        page.screenshot(path=PICTURE)
+        shot = Image.open(BytesIO(page.screenshot())).convert("RGB")
+    shot.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=3).save(PICTURE, optimize=True)  # a third of the size
     print(PICTURE)
 
 

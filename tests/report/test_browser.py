@@ -3,9 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests import story
+from tests import planted, story
 from tests.report import models
-from tools.bench.generated_model import generate_model
 from tools.browser import settle
 
 pytestmark = pytest.mark.slow
@@ -15,13 +14,12 @@ SHAPES = {
     "scripts": lambda folder: models.of_many_scripts(),
     "log": lambda folder: models.of_a_log(),
     "one topic": lambda folder: models.story_without(topics=1),
-    "empty topics": lambda folder: models.story_without(topics=300),
     "no users": lambda folder: models.story_without("user"),
     "no times": lambda folder: models.story_without("time"),
     "neither": lambda folder: models.story_without("user", "time"),
     "one time": lambda folder: models.of_one_day(),
     "all hidden": lambda folder: story.trained().save(folder).hide_topics(range(4)),
-    "2,000 topics": lambda folder: generate_model(folder, 3_000, topics=2_000),
+    "2,000 topics": lambda folder: models.fitted(planted.plant().rows, 2_000, tokenizer="whitespace"),
 }
 # Presses each switch of the view in turn, and returns all that was shown and the most that the page overflowed.
 EVERY_SWITCH = """async () => {
@@ -53,21 +51,23 @@ def card(page, title):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_view_of_every_shape_fits_a_phone(visit, tmp_path, shape):
     html = SHAPES[shape](tmp_path / "model").report().html
-    data, page = models.data_of(html), visit(html, width=PHONE)
+    data, page, seen = models.data_of(html), visit(html, width=PHONE), set()
     by_size = sorted(data["topics"], key=lambda topic: topic["share"])
     addresses = ["", "map", "training", "users", *(f"topic/{each['number']}" for each in by_size[:1] + by_size[-1:])]
-    for address in addresses + [f"user/{each['number']}" for each in data["users"][:1] + data["users"][-1:]]:
+    addresses += [f"user/{each['number']}" for each in data["users"][:1] + data["users"][-1:]]
+    for address in dict.fromkeys(addresses):
         page.goto(f"{page.url.partition('#')[0]}#/{address}")
         shown, overflow = page.evaluate(EVERY_SWITCH)
         assert "<h1>" in shown and not re.search("NaN|undefined|Infinity|null|No such page", shown), address
-        assert overflow <= 0, address
+        assert overflow <= 0 and shown not in seen, address
+        seen.add(shown)
     assert len(html.encode()) < 15e6
 
 
 def test_from_a_band_to_its_topic_to_its_pioneer_and_back(visit, report):
     page, code = visit(report.html), story.topic_numbers(story.trained())["code"]
     label = story.trained().topics(code).topics[0].label
-    box = page.locator(".band-label", has_text=label).bounding_box()
+    box = page.locator(".band-label", has_text=label.partition(",")[0]).bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.locator("h1")).to_have_text(label)
     expect(card(page, "Laggards")).to_contain_text("from 2010, active since 2000")

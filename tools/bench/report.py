@@ -26,6 +26,7 @@ def users():
 
 
 def topics():
+    """Generating this model takes over 3 GB of memory and of disk."""
     yield written(100_000, 2_000)
 
 

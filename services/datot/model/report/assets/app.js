@@ -9,7 +9,12 @@ const VIEWS = new Map([
   ["user", { section: "users", build: userPage }],
   ["training", { section: "training", build: trainingPage }],
 ]);
-const SECTIONS = [["", "Topics"], topics.size > 1 && ["map", "Map"], users.size && ["users", plural(nouns.user)], ["training", "Training"]];
+const SECTIONS = [
+  ["", "Topics"],
+  topics.size > 1 && ["map", "Map"],
+  users.size && ["users", plural(nouns.user)],
+  ["training", "Training"],
+];
 const view = byId("view");
 const inNotebook = location.protocol === "about:"; // There, the address and the history are the notebook's.
 

@@ -32,7 +32,8 @@ function blurred(values) {
 }
 
 const blurredTotals = blurred(periodTokens);
-const blurredShares = (topic) => blurred(tokensOf(topic)).map((tokens, period) => tokens / (blurredTotals[period] || 1));
+const blurredShares = (topic) =>
+  blurred(tokensOf(topic)).map((tokens, period) => tokens / (blurredTotals[period] || 1));
 
 // The mean period of a topic's share, counting a thin period for less.
 function centreOf(topic) {

@@ -1,13 +1,14 @@
 // The map of topics.
 
-const MOST_MAP_LABELS = 150;
+const MOST_MAP_LABELS = 120;
+const mapped = bySize.slice(0, 300); // More could not be told apart.
 let mapPlaces; // Laid out when the map is first opened.
 
 function bubblesFor(width, height) {
-  const [xs, ys] = (mapPlaces ??= embedding(bySize));
-  const area = (0.09 * width * height) / (sum(bySize.map((topic) => topic.share)) || 1);
+  const [xs, ys] = (mapPlaces ??= embedding(mapped));
+  const area = (0.09 * width * height) / (sum(mapped.map((topic) => topic.share)) || 1);
   const margin = Math.min(width / 8, 70);
-  const bubbles = bySize.map((topic, place) => ({
+  const bubbles = mapped.map((topic, place) => ({
     topic,
     x: margin + xs[place] * (width - 2 * margin),
     y: margin / 2 + ys[place] * (height - 1.5 * margin),
@@ -28,7 +29,8 @@ function mapLabels(bubbles, width) {
       const box = { topic, text, half, x: Math.min(Math.max(x, half), width - half), y: y + r + 9 };
       const meets = (other, across, down) =>
         other.topic !== topic && Math.abs(other.x - box.x) < half + across && Math.abs(other.y - box.y) < down;
-      const onBubble = bubbles.length <= MOST_MAP_LABELS && bubbles.some((other) => meets(other, 0.8 * other.r, other.r + 3));
+      const onBubble =
+        bubbles.length <= MOST_MAP_LABELS && bubbles.some((other) => meets(other, 0.8 * other.r, other.r + 3));
       const onLabel = [...labels.values()].some((other) => meets(other, other.half + 8, 15));
       if (2 * half <= width && !onBubble && !onLabel) labels.set(topic, box);
     }
@@ -39,7 +41,7 @@ function mapLabels(bubbles, width) {
 // A line from each bubble to its most related topic, unless it would cross much of the map.
 function mapTies(bubbles, longest) {
   const byNumber = new Map(bubbles.map((bubble) => [bubble.topic.number, bubble]));
-  return bubbles.slice(0, MOST_MAP_LABELS).map(({ topic, x, y }) => {
+  return bubbles.map(({ topic, x, y }) => {
     const other = byNumber.get(topic.related[0]?.[0]);
     const isNear = other && Math.hypot(other.x - x, other.y - y) < longest;
     return isNear && svg("line", { class: "tie", x1: x, y1: y, x2: other.x, y2: other.y });
@@ -51,7 +53,10 @@ function drawnMap(tip, width, height) {
   const circles = bubbles.map(({ topic, x, y, r }) => {
     function enter() {
       const words = topic.words.slice(0, 8).map(([word]) => word);
-      const rows = [tipRow(`Topic ${topic.number}`, percent(topic.share)), html("div", { class: "soft" }, quoted(words.join(", ")))];
+      const rows = [
+        tipRow(`Topic ${topic.number}`, percent(topic.share)),
+        html("div", { class: "soft" }, quoted(words.join(", "))),
+      ];
       showTip(tip, [html("b", {}, quoted(topic.label)), rows], x, width);
       tip.style.top = `${y > height / 2 ? y - r - tip.offsetHeight : y + r}px`;
     }
@@ -63,18 +68,30 @@ function drawnMap(tip, width, height) {
       svg("circle", { class: "bubble", cx: x, cy: y, r, "--colour": topic.colour }),
     );
   });
-  return present([mapTies(bubbles, 2.5 * Math.sqrt((width * height) / bubbles.length)), circles, mapLabels(bubbles, width)]);
+  return present([
+    mapTies(bubbles, 2.5 * Math.sqrt((width * height) / bubbles.length)),
+    circles,
+    mapLabels(bubbles, width),
+  ]);
 }
 
 function mapPage() {
   const height = Math.min(320 + 14 * topics.size, 760);
-  const [canvas, tip] = [svg("svg", { role: "group", "aria-label": "Topics, the largest first" }), html("div", { class: "tip" })];
+  const [canvas, tip] = [
+    svg("svg", { role: "group", "aria-label": "Topics, the largest first" }),
+    html("div", { class: "tip" }),
+  ];
   const frame = html("div", { class: "plot" }, canvas, tip);
   frame.style.height = `${height}px`;
   onWidth(frame, (width) => canvas.replaceChildren(...drawnMap(tip, width, height)));
-  const eras = [[colourAt(0), "Early topics"], [colourAt(0.5), "Middle"], [colourAt(1), "Late"]];
+  const eras = [
+    [colourAt(0), "Early topics"],
+    [colourAt(0.5), "Middle"],
+    [colourAt(1), "Late"],
+  ];
+  const note = "Topics that share words lie close together. A circle's area is the topic's share of all tokens.";
   return [
-    heading({ title: "Topic map", note: "Topics that share words lie close together. A circle's area is the topic's share of all tokens." }),
+    heading({ title: mapped.length < topics.size ? `Map of the ${mapped.length} largest topics` : "Topic map", note }),
     html("section", { class: "card" }, frame, hasTime && legend(eras)),
   ];
 }

@@ -8,7 +8,13 @@ function topicTile(topic) {
   return tile(
     topicHref(topic),
     topic.colour,
-    html("div", { class: "eyebrow" }, dot(), `Topic ${topic.number} · ${percent(topic.share)}`, trendOf(topic) || html("span")),
+    html(
+      "div",
+      { class: "eyebrow" },
+      dot(),
+      `Topic ${topic.number} · ${percent(topic.share)}`,
+      trendOf(topic) || html("span"),
+    ),
     html("h3", {}, quoted(topic.label)),
     html("p", { class: "soft clamped" }, quoted(words.join(", "))),
     hasTime && sparkline(blurredShares(topic)),
@@ -18,7 +24,10 @@ function topicTile(topic) {
 function omissions() {
   const hidden = info.hidden_topics.length;
   const smallest = info.topics - hidden - topics.size;
-  const parts = present([hidden && counted(hidden, "hidden topic"), smallest && `the smallest ${counted(smallest, "topic")}`]);
+  const parts = present([
+    hidden && counted(hidden, "hidden topic"),
+    smallest && `the smallest ${counted(smallest, "topic")}`,
+  ]);
   return parts.length ? `Left out: ${parts.join(" and ")}.` : "";
 }
 
@@ -37,7 +46,11 @@ function topicsOverTime() {
 
 function overview() {
   const tiles = (ordered) => () => growing("tiles", ordered, TILES_AT_ONCE, topicTile);
-  const orders = { Largest: tiles(bySize), ...(hasTime && { Earliest: tiles(byTime) }), "By number": tiles(report.topics) };
+  const orders = {
+    Largest: tiles(bySize),
+    ...(hasTime && { Earliest: tiles(byTime) }),
+    "By number": tiles(report.topics),
+  };
   return [
     heading({
       title: report.title || `${counted(topics.size, "topic")} in ${counted(info.documents, nouns.document)}`,

@@ -3,7 +3,8 @@
 const MARGINS = { left: 42, right: 4, top: 8, bottom: 22 };
 const pathThrough = (points) => `M${points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join("L")}`;
 const curve = (points, colour) => svg("path", { class: "curve", d: pathThrough(points), "--colour": colour });
-const tipRow = (label, value, colour) => html("p", {}, colour && dot(colour), html("span", {}, label), html("span", {}, value));
+const tipRow = (label, value, colour) =>
+  html("p", {}, colour && dot(colour), html("span", {}, label), html("span", {}, value));
 
 // The least of 1, 2 and 5 times a power of ten that is at least `least`.
 function roundStep(least) {
@@ -79,7 +80,10 @@ function plot({ name, labels, height, low = 0, high, format, draw, describe, edg
 
   onWidth(frame, (width) => {
     column = (width - MARGINS.left - MARGINS.right) / (labels.length - edgeToEdge);
-    const axes = [valueAxis({ low, high, format }, y, width - MARGINS.right, height), labelAxis(labels, x, width, height)];
+    const axes = [
+      valueAxis({ low, high, format }, y, width - MARGINS.right, height),
+      labelAxis(labels, x, width, height),
+    ];
     canvas.replaceChildren(...present([axes, draw({ x, y, column }), cursor]));
   });
   return filled(
@@ -118,7 +122,9 @@ function stacked(series) {
 
 function sparkline(values) {
   const top = highest(values) || 1;
-  const line = pathThrough(values.map((value, index) => [(300 * index) / (values.length - 1), 100 - (100 * value) / top]));
+  const line = pathThrough(
+    values.map((value, index) => [(300 * index) / (values.length - 1), 100 - (100 * value) / top]),
+  );
   return svg(
     "svg",
     { class: "spark", viewBox: "0 0 300 100", preserveAspectRatio: "none", "aria-hidden": "true" },

@@ -2,8 +2,8 @@
 
 const MOST_BANDS = 100;
 const BANDS_IN_A_TIP = 5;
-const LABEL_HEIGHT = 12;
-const MOST_SLOPE = 0.35;
+const LINE_HEIGHT = 13;
+const MOST_SLOPE = 0.6;
 
 function bandsOf(largest, valuesOf) {
   const drawn = new Set(largest.slice(0, MOST_BANDS));
@@ -19,30 +19,39 @@ function bandsOf(largest, valuesOf) {
   return stacked(bands);
 }
 
-// The longest form of a band's label that fits inside it, where it has the most room. It may lean with the band.
-function bandLabel({ label, bases, tops }, { x, y, column }) {
-  const at = (values, place) => {
-    const before = Math.min(Math.floor(place), values.length - 2);
-    return y(values[before] + (values[before + 1] - values[before]) * (place - before));
+// Where some lines of text have the most room inside a band, near its thickest.
+function placeFor(lines, mostSlope, { bases, tops, values }, { x, y, column }) {
+  const at = (edge, place) => {
+    const before = Math.min(Math.floor(place), edge.length - 2);
+    return y(edge[before] + (edge[before + 1] - edge[before]) * (place - before));
   };
   const middle = (place) => (at(bases, place) + at(tops, place)) / 2;
-  for (const text of shortenings(label)) {
-    const length = (textWidth(text) + 10) / column;
-    let best = { score: 0 };
-    for (let start = 0; start + length <= bases.length - 1; start += 8 / column) {
-      const lean = (middle(start + length) - middle(start)) / (length * column);
-      for (const slope of [0, Math.max(Math.min(lean, MOST_SLOPE), -MOST_SLOPE)]) {
-        const levelled = (values) =>
-          range(13).map((step) => at(values, start + (length * step) / 12) - slope * length * column * (step / 12 - 0.5));
-        const [floor, ceiling] = [Math.min(...levelled(bases)), Math.max(...levelled(tops))];
-        const score = (floor - ceiling - LABEL_HEIGHT) / (slope ? 4 : 1);
-        if (score > best.score) best = { score, slope, x: x(start + length / 2), y: (floor + ceiling) / 2 };
-      }
-    }
-    if (best.score) {
-      const transform = `translate(${best.x} ${best.y}) rotate(${(Math.atan(best.slope) * 180) / Math.PI})`;
-      return svg("text", { class: "band-label", y: 4, transform }, text);
-    }
+  const length = (highest(lines.map(textWidth)) + 4) / column;
+  const thick = 0.6 * highest(values);
+  let best = { room: 0 };
+  for (let start = 0; start + length <= values.length - 1; start += 4 / column) {
+    if (values[Math.round(start + length / 2)] < thick) continue;
+    const lean = (middle(start + length) - middle(start)) / (length * column);
+    const slope = Math.max(Math.min(lean, mostSlope), -mostSlope);
+    const levelled = (edge) =>
+      range(13).map((step) => at(edge, start + (length * step) / 12) - slope * length * column * (step / 12 - 0.5));
+    const [floor, ceiling] = [Math.min(...levelled(bases)), Math.max(...levelled(tops))];
+    const room = floor - ceiling - LINE_HEIGHT * lines.length;
+    if (room > best.room) best = { room, slope, x: x(start + length / 2), y: (floor + ceiling) / 2 };
+  }
+  return best.room > 0 && best;
+}
+
+// The longest form of a band's label that fits, on one line or with a line for each word, or failing that aslant.
+function bandLabel(band, scales) {
+  const texts = shortenings(band.label);
+  const level = texts.flatMap((text) => [[text], text.split(", ")]).map((lines) => [lines, 0]);
+  for (const [lines, mostSlope] of [...level, ...texts.map((text) => [[text], MOST_SLOPE])]) {
+    const place = placeFor(lines, mostSlope, band, scales);
+    if (!place) continue;
+    const transform = `translate(${place.x} ${place.y}) rotate(${(Math.atan(place.slope) * 180) / Math.PI})`;
+    const baseline = (line) => 4 + LINE_HEIGHT * (line - (lines.length - 1) / 2);
+    return lines.map((text, line) => svg("text", { class: "band-label", y: baseline(line), transform }, text));
   }
 }
 

@@ -16,24 +16,44 @@ function topicCharts(topic) {
   const total = sum(tokens);
   const places = range(601).map((step) => (periods.length * step) / 600 - 0.5);
   const fitted = places.map((place) => [place, fittedTokens(topic, total, place)]);
-  const high = 1.05 * Math.min(Math.max(highest(tokens), highest(fitted.map(([, value]) => value))), 1.5 * highest(tokens));
+  const high =
+    1.05 * Math.min(Math.max(highest(tokens), highest(fitted.map(([, value]) => value))), 1.5 * highest(tokens));
   const common = {
     labels: periods,
     height: 260,
-    describe: (period) => [tipRow("Tokens", brief(tokens[period])), tipRow("Share of the period", percent(shares[period]))],
+    describe: (period) => [
+      tipRow("Tokens", brief(tokens[period])),
+      tipRow("Share of the period", percent(shares[period])),
+    ],
   };
   const betaCurve = ({ x, y }) =>
-    total && curve(fitted.filter(([, value]) => value <= high).map(([place, value]) => [x(place), y(value)]), "var(--ink)");
+    total &&
+    curve(
+      fitted.filter(([, value]) => value <= high).map(([place, value]) => [x(place), y(value)]),
+      "var(--ink)",
+    );
   return switchableCard("Over time", `By ${info.period}.`, {
     Tokens: () => [
-      plot({ ...common, name: "Tokens by period", high, format: brief, draw: (scales) => [bars(scales, tokens), betaCurve(scales)] }),
+      plot({
+        ...common,
+        name: "Tokens by period",
+        high,
+        format: brief,
+        draw: (scales) => [bars(scales, tokens), betaCurve(scales)],
+      }),
       legend([
         [topic.colour, "Tokens in the topic"],
         ["var(--ink)", `Fitted Beta(${brief(topic.beta[0])}, ${brief(topic.beta[1])})`],
       ]),
     ],
     Share: () => [
-      plot({ ...common, name: "Share by period", high: 1.05 * highest(shares), format: percent, draw: (scales) => bars(scales, shares) }),
+      plot({
+        ...common,
+        name: "Share by period",
+        high: 1.05 * highest(shares),
+        format: percent,
+        draw: (scales) => bars(scales, shares),
+      }),
       legend([[topic.colour, "The topic's share of each period's tokens"]]),
     ],
   });
@@ -46,13 +66,27 @@ function wordRanking(words) {
 
 function adopterCard(title, note, { total, rows }) {
   const row = ([user, adopted, joined]) =>
-    html("li", {}, userLink(user), soft(adopted === joined ? `from ${adopted}` : `from ${adopted}, active since ${joined}`));
-  return card(total ? `${title} (${whole(total)})` : title, note, total ? html("ol", { class: "rows" }, rows.map(row)) : soft("No one."));
+    html(
+      "li",
+      {},
+      userLink(user),
+      soft(adopted === joined ? `from ${adopted}` : `from ${adopted}, active since ${joined}`),
+    );
+  return card(
+    total ? `${title} (${whole(total)})` : title,
+    note,
+    total ? html("ol", { class: "rows" }, rows.map(row)) : soft("No one."),
+  );
 }
 
 function documentItem({ id, excerpt, time, authors, others, share }) {
   const byline = authors.map((author, place) => [place > 0 && ", ", userLink(author)]);
-  const details = [authors.length && [byline, others && ` and ${whole(others)} more`], time, quoted(id), `${percent(share)} in this topic`];
+  const details = [
+    authors.length && [byline, others && ` and ${whole(others)} more`],
+    time,
+    quoted(id),
+    `${percent(share)} in this topic`,
+  ];
   return html(
     "li",
     {},
@@ -63,7 +97,8 @@ function documentItem({ id, excerpt, time, authors, others, share }) {
 
 function typicalDocuments({ documents }) {
   const title = `Typical ${nouns.document}s`;
-  if (!documents) return card(title, `Left out, since they could identify a ${nouns.user}. “datot report --names” shows them.`);
+  if (!documents)
+    return card(title, `Left out, since they could identify a ${nouns.user}. “datot report --names” shows them.`);
   if (!documents.length) return card(title, `No ${nouns.document} is mainly about this topic.`);
   return card(title, "", html("ol", { class: "documents" }, documents.map(documentItem)));
 }
@@ -73,14 +108,27 @@ function topicPage(number) {
   if (!topic) return;
   const place = report.topics.indexOf(topic);
   const step = (other, text) => other && link(topicHref(other), text);
-  const steps = html("span", { class: "steps" }, step(report.topics[place - 1], "← Previous"), step(report.topics[place + 1], "Next →"));
+  const steps = html(
+    "span",
+    { class: "steps" },
+    step(report.topics[place - 1], "← Previous"),
+    step(report.topics[place + 1], "Next →"),
+  );
   const leaders = topic.leaders.map(([user, amount]) => ({ label: userLink(user), amount }));
-  const related = topic.related.map(([other, amount]) => ({ label: topicLink(other), amount, colour: topics.get(other).colour }));
+  const related = topic.related.map(([other, amount]) => ({
+    label: topicLink(other),
+    amount,
+    colour: topics.get(other).colour,
+  }));
   const parts = [
     heading({
       eyebrow: [dot(), `Topic ${topic.number}`, steps],
       title: topic.label,
-      facts: [["Share of tokens", percent(topic.share)], ["Peak", topic.peak], ["In the latest third", trendOf(topic)]],
+      facts: [
+        ["Share of tokens", percent(topic.share)],
+        ["Peak", topic.peak],
+        ["Recent trend", trendOf(topic)],
+      ],
     }),
     hasTime && topicCharts(topic),
     columns(
@@ -113,6 +161,11 @@ function wordPage(word) {
   return [
     heading({ eyebrow: "Word", title: word, note: `Among the leading words of ${counted(uses.length, "topic")}.` }),
     card("Topics", "The word's probability in each, and how many times its usual frequency that is.", ranking(rows)),
-    growing("tiles", uses.map(([topic]) => topic), 12, topicTile),
+    growing(
+      "tiles",
+      uses.map(([topic]) => topic),
+      12,
+      topicTile,
+    ),
   ];
 }

@@ -11,7 +11,10 @@ const MODELS = {
 function trainingCurve(history) {
   const first = history[0][0];
   const fits = history.map(([, fit]) => fit);
-  const [low, high] = [fits.reduce((one, other) => Math.min(one, other)), fits.reduce((one, other) => Math.max(one, other))];
+  const [low, high] = [
+    fits.reduce((one, other) => Math.min(one, other)),
+    fits.reduce((one, other) => Math.max(one, other)),
+  ];
   const padding = (high - low) / 12 || 0.5;
   return plot({
     name: "Fit by sweep",
@@ -49,9 +52,17 @@ function trainingPage() {
   return [
     heading({
       title: "Training",
-      facts: [["Model", MODELS[info.model]], ["Engine", capitalised(report.engine)], ["Sweeps", whole(info.sweeps)]],
+      facts: [
+        ["Model", MODELS[info.model]],
+        ["Engine", capitalised(report.engine)],
+        ["Sweeps", whole(info.sweeps)],
+      ],
     }),
-    card("Fit by sweep", "In nats a token of the training data. Higher is better, and a curve that levels off has settled.", chart),
+    card(
+      "Fit by sweep",
+      "In nats a token of the training data. Higher is better, and a curve that levels off has settled.",
+      chart,
+    ),
     columns(card("Settings", "", pairs("rows", settings)), card("This version", "", pairs("rows", version))),
   ];
 }

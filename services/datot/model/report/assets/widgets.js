@@ -20,7 +20,11 @@ function userLink(number) {
 // Pairs of a name and a value. A pair that is left out, or has no value, is not shown.
 function pairs(className, entries) {
   const kept = entries.filter((entry) => entry && entry[1]);
-  return html("dl", { class: className }, kept.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  return html(
+    "dl",
+    { class: className },
+    kept.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))),
+  );
 }
 
 function heading({ eyebrow, title, note, facts }) {
@@ -42,7 +46,9 @@ const columns = (...cards) => present(cards).length > 0 && html("div", { class: 
 // A title, buttons, and the body of the button that is pressed. `choices` maps each button's text to its builder.
 function switchable(title, note, choices) {
   const body = html("div");
-  const buttons = Object.keys(choices).map((name) => html("button", { type: "button", onclick: () => choose(name) }, name));
+  const buttons = Object.keys(choices).map((name) =>
+    html("button", { type: "button", onclick: () => choose(name) }, name),
+  );
   function choose(name) {
     for (const button of buttons) button.setAttribute("aria-pressed", button.textContent === name);
     body.replaceChildren(...present(choices[name]()));
@@ -85,4 +91,8 @@ function ranking(rows, empty, step = 10) {
 
 const tile = (href, colour, ...body) => html("li", {}, html("a", { class: "card", href, "--colour": colour }, body));
 const legend = (entries) =>
-  html("ol", { class: "legend" }, entries.map(([colour, label]) => html("li", {}, dot(colour), label)));
+  html(
+    "ol",
+    { class: "legend" },
+    entries.map(([colour, label]) => html("li", {}, dot(colour), label)),
+  );
