@@ -120,11 +120,15 @@ def speeches():
 
 def test_a_few_users_with_long_texts_get_subjects_and_are_told_so(speeches, capsys):
     model = datot.fit(speeches, topics=4)
-    assert model.info().model == "tot"
+    assert model.info().model == "lda"
     assert "Only 4 users" in capsys.readouterr().err
     found = {frozenset(word.word for word in topic.words) for topic in model.topics(words=8).topics}
     assert found == set(map(frozenset, story.TOPICS.values()))
     assert model.interests("speaker0").interests[0].topic == story.topic_numbers(model)["sport"]
+
+
+def test_a_time_weight_still_brings_in_times(speeches):
+    assert datot.fit(speeches, topics=4, time_weight=0.1, sweeps=2).info().model == "tot"
 
 
 def test_a_model_that_is_asked_for_is_trained_without_advice(speeches, capsys):

@@ -93,9 +93,10 @@ def _by_user(corpus: Corpus, options: Options) -> bool:
 
 
 def _richest_model(corpus: Corpus, options: Options) -> str:
-    """One moment tells topics nothing."""
+    """One moment tells topics nothing. Where a few users own the texts, a date all but names the user."""
     by_user = _by_user(corpus, options)
-    timed = corpus.time_axis is not None and (len(corpus.time_axis) > 1 or bool(options.time_weight))
+    owned = corpus.users > 1 and not by_user
+    timed = corpus.time_axis is not None and ((len(corpus.time_axis) > 1 and not owned) or bool(options.time_weight))
     return next(model for model, needs in _MODELS.items() if needs == (by_user, timed))
 
 
