@@ -4,4 +4,4 @@ description: Learns topics and users' interests from documents and web logs, and
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: ">=1.27.0-0"
+kubeVersion: ">=1.28.0-0"

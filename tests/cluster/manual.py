@@ -35,7 +35,9 @@ class Terminal:
         )
 
     def follow(self, section):
-        return self.type(COMMANDS[section])
+        """Like a person, it lets a port's forward start before it goes on."""
+        pause = "> forward &\ntimeout 120 sh -c 'until grep -qs Forwarding forward; do sleep 0.2; done'; rm forward"
+        return self.type(COMMANDS[section].replace("> /dev/null &", pause))
 
     def type(self, commands):
         assert commands

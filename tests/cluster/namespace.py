@@ -69,7 +69,7 @@ class Namespace:
         """For the report of a failed test."""
         commands = [
             ["get", "pods", "--output=wide"],
-            ["get", "events", "--field-selector=type=Warning"],
+            ["get", "events", "--field-selector=type=Warning,reason!=Unhealthy"],
             ["logs", "--selector=app.kubernetes.io/name=datot", "--prefix", "--tail=25", "--ignore-errors"],
         ]
         return "\n".join(self.attempt("kubectl", *command).stdout for command in commands)
@@ -110,11 +110,8 @@ class Release:
         """Wait until every query pod serves it."""
 
         def serves(pod):
-            metrics = f"/api/v1/namespaces/{self.namespace.name}/pods/{pod}:9090/proxy/metrics"
-            return (
-                f"\ndatot_model_version {version}.0\n"
-                in self.namespace.attempt("kubectl", "get", "--raw", metrics).stdout
-            )
+            log = self.namespace.attempt("kubectl", "logs", pod).stdout
+            return re.findall(r'"serving version", "version": (\d+)', log)[-1:] == [str(version)]
 
         until(lambda: (pods := self.pods("query")) and all(map(serves, pods)))
 

@@ -28,6 +28,7 @@ def start(namespace, name, image, command, volumes, port=None):
         "volumes": [{"name": volume, **source} for volume, source in volumes.items()],
         "securityContext": {"runAsNonRoot": True, "runAsUser": 10001, "seccompProfile": {"type": "RuntimeDefault"}},
         "serviceAccountName": name,
+        "enableServiceLinks": False,  # SeaweedFS would read S3_PORT.
         "terminationGracePeriodSeconds": 1,
     }
     objects = [{"kind": "ServiceAccount"}, {"kind": "Pod", "spec": spec}]

@@ -25,8 +25,15 @@ def access_log(day):
     )
 
 
-def test_an_operators_job(namespace, prometheus, terminal):
-    ours, followed = Release(namespace, "datot"), {"The image", "A bucket"}  # test_bucket.py follows the second.
+@pytest.fixture
+def ours(namespace):
+    release = Release(namespace, "datot")
+    yield release
+    release.uninstall()
+
+
+def test_an_operators_job(namespace, ours, prometheus, terminal):
+    followed = {"The image", "A bucket"}  # test_bucket.py follows the second.
 
     def follow(section):
         followed.add(section)
@@ -63,7 +70,7 @@ def test_an_operators_job(namespace, prometheus, terminal):
     assert not prometheus.firing("datot")
     (terminal.folder / "wrong.csv").write_text("user,text\n")
     assert "Traceback" not in terminal.type("! datot jobs submit train wrong.csv --out main --watch")
-    assert re.search(r"train +failed .*wrong\.csv", follow("A failed job"))
+    assert re.search(r"train +failed .*nothing usable", follow("A failed job"))
     assert until(lambda: prometheus.firing("datot")) == {"DatotJobFailed"}
     follow("Monitoring")
     namespace.run("promtool", "check", "rules", terminal.folder / "datot-alerts.yaml")
@@ -78,5 +85,4 @@ def test_an_operators_job(namespace, prometheus, terminal):
     follow("Uninstall")
     ours.deploy(query={"replicas": 1, "drainSeconds": 0})
     assert served(4)["fingerprint"] == last["fingerprint"]
-    ours.uninstall()
     assert followed == {section for section, commands in COMMANDS.items() if commands}

@@ -8,28 +8,13 @@ import pytest
 
 from tests.chart.rendering import alert_rules, rules_in
 from tests.cluster.namespace import until
-from tests.cluster.training import LONG, QUICK, finish, on_a_laptop, train
+from tests.cluster.training import QUICK, EndedTooSoon, check_survives, finish, on_a_laptop, sampling, train
 from tools import dashboard
 
 pytestmark = pytest.mark.cluster
 
 USER = "Abraham Lincoln"
 LABEL = 'app_kubernetes_io_instance="volume"'
-
-
-def sampling(jobs, id, condition):
-    """Wait until a job is sampling and meets a condition. It must not end first."""
-
-    def reached():
-        job = jobs.get(id)
-        assert not job.ended, job
-        return job.stage == "sampling" and condition(job) and job
-
-    return until(reached)
-
-
-def delete_one(release, role):
-    release.namespace.run("kubectl", "delete", "pod", release.pods(role)[0], "--now", "--wait=false")
 
 
 def test_a_job_gives_the_laptops_model_and_another_pod_can_query_it(release, first_job, passages, caller):
@@ -44,29 +29,31 @@ def test_a_job_gives_the_laptops_model_and_another_pod_can_query_it(release, fir
 
 
 def test_deleting_a_mapper_a_reducer_and_the_master_changes_nothing(release, passages):
-    with release.jobs() as jobs:
-        id = jobs.train(passages, out="faults", **LONG).id
-        job = sampling(jobs, id, lambda job: job.sweep > 10)
+    def delete(role):
+        release.namespace.run("kubectl", "delete", "pod", release.pods(role)[0], "--now")
+
+    def disturb(jobs, id):
+        job = sampling(jobs, id, lambda job: (job.mappers, job.reducers) == (3, 2) and job.sweep > 2)
         for role in ("mapper", "reducer"):
-            delete_one(release, role)
+            delete(role)
             job = sampling(jobs, id, lambda job, before=job: job.recoveries > before.recoveries)
-        [master] = release.pods("master")
-        delete_one(release, "master")
-    until(lambda: master not in release.pods("master"))
-    with release.jobs() as jobs:
-        ended = finish(jobs, id)
-    assert ended.recoveries > job.recoveries >= 2
-    assert ended.fingerprint == on_a_laptop(passages, **LONG).info().fingerprint
+        delete("master")
+        with release.jobs() as successor:
+            finish(successor, id)
+        if f'"job resumed", "job": "{id}"' not in release.namespace.run("kubectl", "logs", "deployment/volume-master"):
+            raise EndedTooSoon
+
+    check_survives(release, passages, "faults", disturb)
 
 
 def test_scaling_the_mappers_changes_nothing(release, passages):
-    with release.jobs() as jobs:
-        id = jobs.train(passages, out="scaled", **LONG).id
+    def disturb(jobs, id):
         sampling(jobs, id, lambda job: job.mappers == 3)
         for mappers in (4, 1):
             release.namespace.run("kubectl", "scale", "deployment/volume-mapper", f"--replicas={mappers}")
             sampling(jobs, id, lambda job, mappers=mappers: job.mappers == mappers)
-        assert finish(jobs, id).fingerprint == on_a_laptop(passages, **LONG).info().fingerprint
+
+    check_survives(release, passages, "scaled", disturb)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +63,7 @@ def upgrade(release, first_job, passages, caller):
     pods, secrets = set(release.pods()), [release.secret(realm) for realm in ("query", "master", "workers")]
     with caller.load(USER) as outcomes:
         release.deploy(podAnnotations={"upgraded": "yes"})
-        train(release, passages, "main", QUICK | {"seed": 3})
+        train(release, passages, "main", QUICK | {"sweeps": 2})
         until(lambda: not pods & set(release.pods()))
         release.await_version(2)
     return outcomes, pods, secrets

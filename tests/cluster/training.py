@@ -1,13 +1,17 @@
 """The jobs that the tests submit, and what they must give."""
 
+from contextlib import suppress
 from functools import cache
 
 import datot
 from tests.cluster.namespace import until
 
 WORKERS = {"mapper": {"replicas": 3, "resources": {"limits": {"cpu": 1}}}, "reducer": {"replicas": 2}}
-QUICK = {"topics": 20, "sweeps": 30, "seed": 1}
-LONG = {"topics": 20, "sweeps": 300, "seed": 2}  # It outlasts all that is done to it.
+QUICK = {"topics": 20, "sweeps": 20, "seed": 1}
+
+
+class EndedTooSoon(Exception):
+    pass
 
 
 def train(release, source, out, options):
@@ -18,6 +22,32 @@ def train(release, source, out, options):
 def finish(jobs, id):
     until(lambda: jobs.get(id).ended)
     return jobs.wait(id)
+
+
+def sampling(jobs, id, condition):
+    """Wait until a job is sampling and meets a condition."""
+
+    def reached():
+        if (job := jobs.get(id)).ended:
+            raise EndedTooSoon
+        return job.stage == "sampling" and condition(job) and job
+
+    return until(reached)
+
+
+def check_survives(release, source, out, disturb):
+    """A sweep's time differs thirtyfold between nodes, so jobs grow until one outlasts `disturb`. All must be right."""
+    for sweeps in (40, 200, 1000, 5000):
+        options, outlasted = QUICK | {"sweeps": sweeps}, False
+        with release.jobs() as jobs, suppress(EndedTooSoon):
+            id = jobs.train(source, out=out, **options).id
+            disturb(jobs, id)
+            outlasted = True
+        with release.jobs() as jobs:
+            assert finish(jobs, id).fingerprint == on_a_laptop(source, **options).info().fingerprint
+        if outlasted:
+            return
+    raise AssertionError("no job showed the effect of what was done to it")
 
 
 @cache
