@@ -105,6 +105,13 @@ def test_spreadsheet_dates_need_a_column_of_dates_or_the_option():
     assert times(44259).times == [44259]
 
 
+def test_a_compact_date_among_spreadsheet_dates_is_not_one_of_them():
+    assert Read([{"date": cell, "text": "x"} for cell in ("199904", "44259")]).times == [
+        utc(1999, 4, 1),
+        utc(2021, 3, 4),
+    ]
+
+
 def test_a_date_and_a_time_column_are_joined():
     assert Read([{"Date": "2021-03-04", "Time": "5:06", "text": "x"}]).times == [utc(2021, 3, 4, 5, 6)]
 

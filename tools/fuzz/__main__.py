@@ -8,16 +8,20 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
+import datot
 from tools.fuzz import TARGETS
 
-# numba cannot compile instrumented bytecode.
-KERNELS = ["datot.inference", "datot.rpc.arrays", "datot.corpus.reading.log_kernel", "datot.text.url_scanner"]
+GUIDING = ("datot.corpus.", "datot.text.", "datot.model.versions", "datot.model.stored", "datot.model.parts")
+KERNELS = ["datot.corpus.reading.log_kernel", "datot.text.url_scanner"]  # numba cannot compile instrumented bytecode.
 
 
 def fuzz(name: str, folder: Path, flags: list[str]) -> None:
     import atheris
 
-    with atheris.instrument_imports(include=["datot", "tools.fuzz"], exclude=KERNELS):
+    root = Path(datot.__file__).parent
+    modules = (".".join(path.relative_to(root.parent).with_suffix("").parts) for path in root.rglob("*.py"))
+    unwatched = [module for module in modules if not module.startswith(GUIDING)]
+    with atheris.instrument_imports(include=["datot", "tools.fuzz"], exclude=[*unwatched, *KERNELS]):
         target = import_module(f"tools.fuzz.{name}")
         for number, seed in enumerate(target.SEEDS):
             target.check(seed)  # This also imports and compiles what is loaded lazily.
@@ -33,8 +37,10 @@ if __name__ == "__main__":
     given, flags = parser.parse_known_args()
     if given.inputs:
         fuzz(given.target, given.inputs, flags)
-    # libFuzzer ends its process without tidying up, so it gets one of its own. There, kernels check their indices.
+    # libFuzzer ends its process without tidying up, so it gets one of its own.
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as inputs:
-        settings = os.environ | {"TMPDIR": scratch, "NUMBA_CACHE_DIR": scratch, "NUMBA_BOUNDSCHECK": "1"}
+        settings = os.environ | {"TMPDIR": scratch}
+        if given.target in ("logs", "urls"):  # Their kernels are compiled anew, to check every index.
+            settings |= {"NUMBA_CACHE_DIR": scratch, "NUMBA_BOUNDSCHECK": "1"}
         command = [sys.executable, "-m", "tools.fuzz", given.target, "--inputs", inputs, *flags]
         sys.exit(subprocess.run(command, env=settings).returncode)

@@ -29,6 +29,11 @@ class PieceMemory:
     The spelling is compared too, so a collision costs only a second splitting.
     """
 
+    _pieces: Strings
+    _words: Texts
+    _hashes: Array
+    _numbers: Array  # of the piece with each hash
+
     def __init__(self, words_of: Callable[[str], list[str]]) -> None:
         self.word_numbers = numbering()
         self._words_of = words_of
@@ -71,7 +76,7 @@ class PieceMemory:
 
     def _forget(self) -> None:
         """All but the empty piece, filed under the last hash so that every search ends at some piece."""
-        self._pieces: Strings = Strings.of([""])
-        self._words: Texts = Texts(np.arange(2), np.full(1, GAP_NUMBER, np.uint32))
-        self._hashes: Array = np.full(1, 2**64 - 1, np.uint64)
-        self._numbers: Array = np.zeros(1, np.int64)  # of the piece with each hash
+        self._pieces = Strings.of([""])
+        self._words = Texts(np.arange(2), np.full(1, GAP_NUMBER, np.uint32))
+        self._hashes = np.full(1, 2**64 - 1, np.uint64)
+        self._numbers = np.zeros(1, np.int64)

@@ -20,6 +20,7 @@ UNREADABLE = np.inf  # while a missing time is NaN
 _MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "unknown", "n.d.", "\\n"}
 _MISSING |= {"0000-00-00", "0000-00-00 00:00:00"}
 _SPREADSHEET_1970 = 25569  # days after the spreadsheets' day zero
+_LAST_SERIAL = 80_000
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _LOG_TIME = r"^\d\d/[A-Z][a-z]{2}/\d{4}:\d\d:[0-5]\d:[0-5]\d [-+]\d{4}$"
 
@@ -111,7 +112,7 @@ class TimeColumn:
                 others[number] = others.get(number, 0) + count
         plain = sum(others.values())
         name = self._reading.columns["time"]
-        serial = others and not years and min(others) >= 10_000 and max(others) < 80_000  # 1927 to 2119
+        serial = others and not years and min(others) >= 10_000 and max(others) < _LAST_SERIAL  # 1927 to 2119
         if serial and (dates or re.search(r"dat|creat|publi|posted|stamp|fecha|дата|日期", name.lower())):
             meaning, words = "spreadsheet", "spreadsheet dates"
         elif (plain > dates and 10 * plain > years) or (not dates + years and "0" in texts):
@@ -132,7 +133,8 @@ class TimeColumn:
         if number == 0 and self._numbers != "epoch":
             return np.nan
         is_year = number is not None and number.is_integer() and 1 <= number <= 9999
-        if number is None or self._numbers in ("date", None):
+        compact = self._numbers == "spreadsheet" and (number or 0) >= _LAST_SERIAL  # such as 199904
+        if number is None or compact or self._numbers in ("date", None):
             time = self._moment(text)
         elif self._numbers == "year":
             time = datetime(int(number), 1, 1, tzinfo=UTC).timestamp() if is_year else UNREADABLE
