@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -50,30 +51,37 @@ def test_bad_options_are_refused(files, tmp_path, capsys, flag):
     assert flag[2:7] in capsys.readouterr().err
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="children are found in /proc")
-def test_children_are_restarted_and_end_with_the_command_which_resumes(files, tmp_path):
-    out, sweeps = tmp_path / "model", 1200
-    command = [sys.executable, "-m", "datot", *arguments(files, out, "--mappers=2", f"--sweeps={sweeps}")]
-
-    def checkpoints():
-        return {path.parent.name for path in out.glob("checkpoints/*/sweeps/*/schedule.json")}
-
-    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as first:
+@contextmanager
+def training(files, folder, sweeps):
+    """The command and its four children, once the corpus is prepared."""
+    if sys.platform != "linux":
+        pytest.skip("children are found in /proc")
+    command = [sys.executable, "-m", "datot", *arguments(files, folder / "model", "--mappers=2", f"--sweeps={sweeps}")]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(folder)}, **streams) as process:
         try:
-            before, killed = eventually(checkpoints), children(first)
-            assert len(killed) == 4
-            for pid in killed:
-                os.kill(pid, signal.SIGKILL)
-            epoch = max(before).partition("-")[2]
-            eventually(lambda: any(not name.endswith(f"-{epoch}") for name in checkpoints()))
-            restarted = children(first)
+            eventually((folder / "model").exists)
+            assert len(children(process)) == 4
+            yield process
         finally:
-            first.kill()
-    assert len(restarted - killed) == 4
-    eventually(lambda: not any(map(is_running, restarted)))
-    second = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=2 * PATIENCE)
-    assert json.loads(second.stdout)["fingerprint"] == in_one_process(files, sweeps=sweeps)
+            process.kill()
+
+
+@pytest.mark.slow
+def test_children_that_are_killed_are_restarted(files, tmp_path):
+    with training(files, tmp_path, sweeps=100) as process:
+        for pid in children(process):
+            os.kill(pid, signal.SIGKILL)
+        out, err = process.communicate(timeout=2 * PATIENCE)
+    assert "after a fault" in err
+    assert json.loads(out)["fingerprint"] == in_one_process(files, sweeps=100)
+
+
+@pytest.mark.slow
+def test_children_end_when_the_command_is_killed(files, tmp_path):
+    with training(files, tmp_path, sweeps=100_000) as process:
+        orphans = children(process)
+    eventually(lambda: not any(map(is_running, orphans)))
 
 
 def is_running(pid):

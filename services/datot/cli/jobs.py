@@ -127,6 +127,10 @@ def _progress(job: Job) -> str:
     return describe(job.sweep, job.sweeps, job.sweeps_known, job.fit, left or None)
 
 
+def _error(job: Job) -> str:
+    return " ".join(job.error.split())
+
+
 def _details(job: Job) -> Table:
     rows = {
         "state": job.state,
@@ -137,7 +141,7 @@ def _details(job: Job) -> Table:
         "recoveries": job.recoveries,
         "version": job.version,
         "fingerprint": job.fingerprint,
-        "error": job.error,
+        "error": _error(job),
     }
     return Table(f"Job {job.id}: {job.kind}", rows=[[name, str(value)] for name, value in rows.items() if value])
 
@@ -147,7 +151,7 @@ def _show_all(jobs: list[Job], as_json: bool) -> None:
         print(to_json({"jobs": list(map(asdict, jobs))}))
         return
     rows = [
-        [job.id, job.kind, job.state, job.created[:19] + "Z", job.out, job.error or job.fingerprint or _progress(job)]
+        [job.id, job.kind, job.state, job.created[:19] + "Z", job.out, _error(job) or job.fingerprint or _progress(job)]
         for job in jobs
     ]
     header = ["id", "kind", "state", "submitted", "model", "result"]
