@@ -41,10 +41,8 @@ def write_files(folder):
         (folder / f"logs/access.log-2024030{number + 1}.gz").write_bytes(gzip.compress(day(number)))
     (folder / "access.log").write_bytes(day(0) + day(1))
     (folder / "today.log").write_bytes(day(2))
-    visits = (
-        f'2024-03-01T10:{n % 60:02}:00+00:00|u{n % 9}|200|"GET /{SUBJECTS[n % 3][n % 5]} HTTP/1.1"' for n in range(90)
-    )
-    (folder / "custom.log").write_text("\n".join(visits) + "\n")
+    line = '2024-03-01T10:{:02}:00+00:00|u{}|200|"GET /{} HTTP/1.1"\n'
+    (folder / "custom.log").write_text("".join(line.format(n, n % 9, SUBJECTS[n % 3][n % 5]) for n in range(60)))
 
     authority = trustme.CA()
     certificate = authority.issue_cert("localhost")
