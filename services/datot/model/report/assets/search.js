@@ -31,7 +31,7 @@ function indexed() {
 function found(text) {
   const wanted = folded(text).trim();
   const isExact = ({ key, alias }) => key === wanted || alias === wanted.replace(/^topic /, "");
-  const rank = (entry) => (isExact(entry) ? 0 : entry.key.startsWith(wanted) ? 1 : 2);
+  const rank = (entry) => (isExact(entry) ? 0 : ` ${entry.key}`.includes(` ${wanted}`) ? 1 : 2);
   const parts = wanted.split(/\s+/);
   const isMatch = (entry) => isExact(entry) || parts.every((part) => entry.key.includes(part));
   searchIndex ??= indexed();
