@@ -30,7 +30,7 @@ class Sampler:
         self._share = share = Share(fit.engine, fit.corpus, shards, threads)
         session.on_close(lambda: share.close(wait=False))
         links = [dial(session, address, credentials, request.mapper) for address in request.reducers]
-        self._exchange = Exchange(links, share.each)
+        self._exchange = Exchange(links, share.map)
 
         share.load(fit.checkpoint)
         totals = fit.engine.tally(share.local)

@@ -1,11 +1,12 @@
 """One process's share of the shards, and the threads that work on it."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from threading import BrokenBarrierError
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,18 +21,26 @@ from datot.store import Store
 from datot.training.workers import assignments_key
 
 LEAST_SPILLED_BYTES = 2**27
+MOST_SHARDS_AT_ONCE = 8
+Result = TypeVar("Result")
 
 
 class Share:
     def __init__(self, engine: Engine[Any, Any, Any], corpus: Corpus, shards: Sequence[int], threads: int) -> None:
         self.engine, self.corpus, self.shards, self.threads = engine, corpus, shards, threads
         self._pool = ThreadPoolExecutor(threads, "datot")
-        self.each = self._pool.map if threads > 1 else map
+        self.map = self._pool.map if threads > 1 else map
         self.barrier = Barrier(threads, spin=threads <= available_cores())
 
     def close(self, wait: bool = True) -> None:
         self.barrier.abort()
         self._pool.shutdown(wait, cancel_futures=True)
+
+    def each(self, work: Callable[[int], Result], shards: Iterable[int]) -> Iterator[Result]:
+        """Work on a few shards at a time, since each takes many times the memory that its tokens rest in."""
+        waiting = iter(shards)
+        while batch := list(islice(waiting, min(self.threads, MOST_SHARDS_AT_ONCE))):
+            yield from self.map(work, batch)
 
     def load(self, checkpoint: Store | None) -> None:
         self.local = self.engine.load(self.shards, self.corpus.shard, Host(self.threads, self.each, _spillable_zeros))
@@ -69,8 +78,7 @@ class Share:
             readout = ShardReadout(*self.engine.read_out(globals, self.corpus.shard(shard), saved))
             return segment_of(self.corpus, shard, readout, self.engine.problem.topics)
 
-        for first in range(0, len(self.shards), self.threads):  # A few at a time, to bound the memory.
-            yield from self.each(read, self.shards[first : first + self.threads])
+        return self.each(read, self.shards)
 
 
 def _spillable_zeros(size: int, dtype: Any) -> Array:
