@@ -24,7 +24,7 @@ def main(report: str = "demo-report.html") -> None:
         first_tile = page.locator(".tiles li").first.bounding_box()
         page.set_viewport_size({"width": 1200, "height": round(first_tile["y"] + first_tile["height"]) + 10})
         shot = Image.open(BytesIO(page.screenshot())).convert("RGB")
-    shot.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=3).save(PICTURE, optimize=True)  # a third of the size
+    shot.quantize(kmeans=3).save(PICTURE, optimize=True)  # a third of the size
     print(PICTURE)
 
 
