@@ -62,6 +62,9 @@ def test_text_can_be_piped_in(run, monkeypatch):
     ("arguments", "message"),
     [
         (["interests", "\x1b[2J"], "no user"),
+        (["interests", "zoë"], "no user 'zoë'; it has 'Zoë 李'\n"),
+        (["similar", "pioner"], "no user 'pioner'; it has 'pioneer'\n"),
+        (["timeline", "xyz"], "no user 'xyz'\n"),
         (["interests", "\udcff"], "not a valid"),
         (["influencers", "9"], "0 to 3"),
         (["influencers", "\x1b[2J"], "TOPIC"),

@@ -181,6 +181,23 @@ def test_audience(model, topic):
     assert "007" in names(model.audience(topic["food"], min_tokens=0, limit=0).users)
 
 
+@pytest.mark.parametrize("warm", [False, True])
+def test_a_name_is_found_as_the_file_spelled_it(warm):
+    spellings = ["O’Brien, K.", "Mu\u0308ller,\u00a0A.", " Lee,  H."]
+    model = datot.fit(datot.read([{"authors": "; ".join(spellings), "year": 2001, "text": "red green"}]), sweeps=2)
+    if warm:
+        model.warm_up()
+    stored = ["O'Brien, K.", "Müller, A.", "Lee, H."]
+    assert model.batch_interests(spellings) == model.batch_interests(stored)
+    for typed, name in zip(spellings, stored, strict=True):
+        assert model.interests(typed) == model.interests(name) == model.batch_interests([typed]).results[0]
+        assert model.infer(user=typed) == model.infer(user=name)
+        assert model.similar(typed).users == model.similar(name).users
+    assert model.batch_interests([" Nobody"]).results[0] == pb.InterestsResponse(
+        user=" Nobody", unknown_user=True, model_version=1
+    )
+
+
 def test_an_unknown_user_does_not_fail_a_batch(model):
     results = model.batch_interests(["chef", "7", "", "cook"]).results
     assert [each.unknown_user for each in results] == [False, True, True, False]

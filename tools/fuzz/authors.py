@@ -1,6 +1,7 @@
 """A cell of authors gives distinct, clean names, whether or not the column's shortcut is taken."""
 
-from datot.corpus.reading.authors import Authors, clean_name, split_names
+from datot.corpus.names import clean_name
+from datot.corpus.reading.authors import Authors, split_names
 from datot.corpus.reading.cells import texts_of
 from datot.options import SourceOptions
 

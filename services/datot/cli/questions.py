@@ -2,14 +2,16 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from datot.cli.render import add_json_flag, notify, show
-from datot.errors import InputError
+from datot.errors import InputError, NotFoundError
 from datot.model.model import load
 from datot.model.questions import USUAL_AUDIENCE
 
 Argument = tuple[str, dict[str, Any]]
+MOST_SEARCHED_NAMES, MOST_SUGGESTED = 20_000, 5
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +44,23 @@ class Question:
 
     def answer(self, args: argparse.Namespace) -> Any:
         given = {name: value for name, value in vars(args).items() if value is not None and name != "json"}
-        return getattr(load(given.pop("model")), self._method)(**given)
+        model = load(given.pop("model"))
+        try:
+            return getattr(model, self._method)(**given)
+        except NotFoundError as error:
+            if "user" in given and len(model.stored.users) <= MOST_SEARCHED_NAMES:  # noqa: SIM102
+                if alike := _alike(given["user"], model.users):
+                    raise NotFoundError(f"{error}; it has {', '.join(map(repr, alike))}") from error
+            raise
+
+
+def _alike(typed: str, names: Sequence[str]) -> list[str]:
+    """The names that hold what was typed, or else those that are spelled nearly so."""
+    from difflib import get_close_matches
+
+    part = typed.strip().casefold()
+    holding = sorted((name for name in names if part in name.casefold()), key=len)
+    return holding[:MOST_SUGGESTED] or get_close_matches(typed[:100], names, MOST_SUGGESTED, 0.75)
 
 
 class _Inference(Question):

@@ -140,7 +140,7 @@ class Stored:
         return self.users
 
     def require_user(self, name: str) -> int:
-        user = self.require_users().find(name)
+        user = self.require_users().find(self.users.spelling(name))
         if user is None:
             raise NotFoundError(f"the model has no user {quoted(name)}")
         return user

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from datot.arrays import Array, Strings, starts_of
+from datot.corpus.names import clean_name
 from datot.model.ranking import ranges
 from datot.model.records import Cells, Grid
 
@@ -43,6 +44,11 @@ class Users:
         bucket = zlib.crc32(name.encode()) % (len(self.part["buckets"]) - 1)
         users = self.part["by_hash"][slice(*self.part["buckets"][bucket : bucket + 2].tolist())]
         return dict(zip(self.names(users), users.tolist(), strict=True)).get(name)
+
+    def spelling(self, name: str) -> str:
+        """A name as it is stored. Reading tidies authors' names, and people ask for them as their file has them."""
+        tidy = clean_name(name)
+        return tidy if tidy != name and self.find(name) is None and self.find(tidy) is not None else name
 
     def names(self, users: Array) -> list[str]:
         return list(strings_at(self.part, "name", users))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from datot.corpus.corpus import Corpus
-from datot.corpus.reading.authors import clean_name
+from datot.corpus.names import clean_name
 from datot.corpus.revise import Changes
 from datot.errors import InputError, NotFoundError
 from datot.model.model import Model, load

@@ -5,7 +5,6 @@ import csv
 import html
 import json
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
+from datot.corpus.names import clean_name
 from datot.corpus.reading.cells import distinct, lists_of, matches, singletons, text_of
 from datot.corpus.reading.streams import text_of_file
 from datot.corpus.reading.tally import Tally
@@ -21,7 +21,6 @@ from datot.options import SourceOptions
 from datot.text.columns import to_column
 
 _NOBODY = {"", "-", "n/a", "#n/a", "[deleted]", "et al", "et al.", "others", "[no author name available]"}
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
 _ENTITY = re.compile(r"&(?:[A-Za-z]{3,8}|#[0-9]{2,6}|#x[0-9A-Fa-f]{2,5});")
 # As a spreadsheet lists them. A name that was merely wrapped leaves a word on its own.
 _ONE_A_LINE = re.compile(r"(?:[^\s,;|]++(?: ++[^\s,;|]++)++[ \r]*+(?:\n\s*+|\Z)){2,}+")
@@ -31,10 +30,6 @@ _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?)+[^\W\d_]?|[A-Z](?:[ -]?[A-Z])?")
 _SUFFIX = re.compile(r"(?:jr|sr|ii|iii|iv|ph\.?d|m\.d|esq|inc|ltd|llc)\.?", re.IGNORECASE)
 _PARTICLES = {"van", "von", "de", "del", "della", "der", "di", "da", "dos", "du", "la", "le", "ten", "ter"}
 _ONE_PLAIN_NAME = r"^([0-9A-Za-z_][0-9A-Za-z_.:@+=-]*)?$"
-
-
-def clean_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).replace("’", "'").split())
 
 
 def split_names(cell: str, separator: str | None = None) -> list[str]:

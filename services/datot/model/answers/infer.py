@@ -132,7 +132,7 @@ def observe(model: Stored, request: pb.InferRequest) -> Observation:
     if not (request.events or request.user):
         seen.prior = model.alpha_sum  # A text's own topics are asked for, and not its writer's future.
         return seen
-    user = model.users.find(request.user) if request.user else None
+    user = model.users.find(model.users.spelling(request.user)) if request.user else None
     if request.user and user is None:
         return Observation({}, unknown_user=True)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from datot.arrays import Array
+from datot.corpus.names import are_plain
 from datot.errors import InputError
 from datot.model.answers.pages import MOST_IN_A_PAGE, within
 from datot.model.periods import recency, slice_at
@@ -29,16 +30,19 @@ def interests(model: Stored, request: pb.InterestsRequest) -> pb.InterestsRespon
     ):
         return reply
     model.require_user(request.user)
-    return next(_profiles(model, [request.user], weights, common, limit))
+    return next(_profiles(model, [model.users.spelling(request.user)], weights, common, limit))
 
 
 def batch_interests(model: Stored, request: pb.BatchInterestsRequest) -> pb.BatchInterestsResponse | bytes:
     limit, (weights, common) = within("limit", request.limit, 10, MOST_IN_A_PAGE), _as_of(model, request.at)
     check_batch(len(request.users), len(request.users) * min(limit, model.topics))
     reply = pb.BatchInterestsResponse(model_version=model.number)
-    if fast := compiled(model, SECONDS_A_PROFILE * len(request.users)):
-        return reply.SerializeToString() + fast.interests(request.users[:], weights, common, limit, True)
-    reply.results.extend(_profiles(model, request.users, weights, common, limit))
+    names = request.users[:]
+    if not are_plain(names):
+        names = list(map(model.users.spelling, names))
+    if fast := compiled(model, SECONDS_A_PROFILE * len(names)):
+        return reply.SerializeToString() + fast.interests(names, weights, common, limit, True)
+    reply.results.extend(_profiles(model, names, weights, common, limit))
     return reply
 
 
