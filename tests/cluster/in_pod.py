@@ -3,6 +3,7 @@
 import json
 import select
 import sys
+import time
 from collections import Counter
 
 import datot
@@ -17,15 +18,18 @@ def ask(client, user):
 
 def load(client, user):
     """Until standard input closes."""
-    outcomes = Counter()
+    outcomes, slowest = Counter(), 0
     print("started", flush=True)
     for _ in range(MOST_ROUNDS):
         for call, argument in [(client.interests, user), (client.infer, "the treaty, the navy and a zyzzyva")]:
+            began = time.monotonic()
             try:
                 outcomes[f"version {call(argument).model_version}"] += 1
             except datot.DatotError as error:
                 outcomes[repr(error)] += 1
+            slowest = max(slowest, time.monotonic() - began)
         if select.select([sys.stdin], [], [], CALLS_APART)[0]:
+            print(f"{dict(outcomes)}; the slowest call took {slowest:.2f} s", file=sys.stderr)
             return outcomes
     sys.exit("the load was never stopped")
 

@@ -20,6 +20,7 @@ def start(namespace, name, image, command, volumes, port=None):
         "name": name,
         "image": image,
         "command": command,
+        "resources": {"requests": {"cpu": "100m"}},  # With none, a busy node starves it.
         "volumeMounts": [{"name": volume, "mountPath": f"/{volume}"} for volume in volumes],
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
     }

@@ -71,7 +71,6 @@ def upgrade(release, first_job, passages, caller):
 
 def test_no_call_fails_during_an_upgrade_and_a_model_switch(upgrade):
     outcomes, _, _ = upgrade
-    print(outcomes)
     assert set(outcomes) == {"version 1", "version 2"}
     assert sum(outcomes.values()) > 500
 
