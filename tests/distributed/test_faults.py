@@ -120,6 +120,21 @@ def test_a_frozen_publisher_cannot_undo_a_later_job(cluster):
     assert "user1" not in datot.load(job.out).users
 
 
+@pytest.mark.parametrize("overtaken_at", [r"put .*/segments/", MOMENTS["publishing"]], ids=["early", "late"])
+def test_a_publisher_that_outlives_its_master_makes_no_second_version(cluster, overtaken_at):
+    cluster.set_trap(r"put .*/state/checksums")
+    job = cluster.train()
+    publisher, [sprung] = cluster.trapped(), cluster.sprung()
+    cluster.set_trap(overtaken_at)
+    cluster.replace_master()
+    eventually(lambda: len(cluster.sprung()) == 2)
+    publishing = publisher.metric("datot_rpc_open_calls", grpc_method="Publish")
+    sprung.unlink()
+    eventually(lambda: publisher.metric("datot_rpc_open_calls", grpc_method="Publish") < publishing)
+    cluster.release()
+    assert len(versions(cluster.assert_undisturbed(job))) == 1
+
+
 def test_workers_that_answer_but_do_nothing_are_started_again(cluster):
     cluster.replace_master("--stall", 3)
     cluster.set_trap(MOMENTS["sampling"])

@@ -18,6 +18,7 @@ from datot.store import MissingKeyError, Store
 FORMAT = 1
 KEPT_VERSIONS = 3
 MARKER = "datot-model.json"
+CLAIM = "claim"
 MANIFEST = "manifest.json"
 STATE = "state"
 STATE_CHECKSUMS = "state/checksums.json"
@@ -65,13 +66,13 @@ def add_version(store: Store, write: Callable[[Store], Manifest]) -> int:
     """Publish whatever `write` stores and describes as the next version, then delete old versions."""
     claim(store)
     number = max(_numbers(store), default=0) + 1
-    while not version_store(store, number).create("claim", b""):
+    while not version_store(store, number).create(CLAIM, b""):
         number += 1
     version = version_store(store, number)
     try:
         manifest = write(version) | {"format": FORMAT, "version": number}
         manifest["published"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        if "claim" not in version.names():
+        if CLAIM not in version.names():
             raise StoreError(f"a newer version was published in {store} while this one was being written")
         version.put(MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1).encode())
     except BaseException:
