@@ -57,6 +57,16 @@ def test_a_trend_is_where_a_topic_is_heading_at_the_end(sixths, trend):
     assert _trend(1000.0 * np.array(sixths), np.full(6, 20_000.0), 25) == trend
 
 
+def test_random_dates_make_no_trends():
+    random = np.random.default_rng(0)
+    rows = [
+        {"year": int(random.integers(2000, 2012)), "text": " ".join(f"w{topic}x{word % 8}" for word in range(100))}
+        for topic in random.integers(20, size=300)
+    ]
+    model = datot.fit(datot.read(rows, tokenizer="whitespace"), topics=20, model="lda", sweeps=40)
+    assert sum(each.trend != pb.TREND_STEADY for each in model.topics().topics) <= 1
+
+
 def test_names_behave_as_lists(model):
     assert model.users == list(model.users) != model.vocabulary and "chef" in model.users
     assert repr(model.vocabulary).startswith(f"[{model.vocabulary[0]!r}, ")

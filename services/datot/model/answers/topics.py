@@ -6,13 +6,14 @@ from datot.arrays import Array
 from datot.model.answers.pages import Page, within
 from datot.model.indexes import TOP_WORDS
 from datot.model.ranking import best
-from datot.model.stored import Stored
+from datot.model.stored import WHOLE_SHARE, Stored
 from datot.v1 import query_pb2 as pb
 
 DAY = 86_400
 MOST_LEADERS = 50
 TREND_RATIO = 1.2  # A smaller change of share is steady.
-TREND_ERRORS = 3.0  # So is one within this many standard errors.
+TREND_ERRORS = 2.5  # So is one within this many standard errors.
+SAMPLED_DOCUMENTS = 10_000
 
 
 def info(model: Stored, _: pb.InfoRequest) -> pb.InfoResponse:
@@ -42,7 +43,7 @@ def topics(model: Stored, request: pb.TopicsRequest) -> pb.TopicsResponse:
     words, users = within("words", request.words, 10, TOP_WORDS), within("users", request.users, 5, MOST_LEADERS)
     page = Page(model, request, default=100)
     reply = pb.TopicsResponse(model_version=model.number, next_page_token=page.next_token(len(chosen)))
-    period_tokens = model.slice_counts[:-1].sum(axis=1)
+    period_tokens, burst = model.slice_counts[:-1].sum(axis=1), _burst(model)
     if model.axis:
         reply.periods.extend(model.axis.labels)
         reply.period_tokens.extend(period_tokens.round(3).tolist())
@@ -59,7 +60,7 @@ def topics(model: Stored, request: pb.TopicsRequest) -> pb.TopicsResponse:
             counts = model.slice_counts[:-1, topic]
             described.timeline.extend((counts / np.maximum(period_tokens, 1e-9)).tolist())
             described.beta.a, described.beta.b = model.psi[topic]
-            described.trend = _trend(counts, period_tokens, model.manifest["tokens"] / model.manifest["documents"])
+            described.trend = _trend(counts, period_tokens, burst)
             described.peak = model.axis.labels[_peak(counts, period_tokens)]
     return reply
 
@@ -98,7 +99,19 @@ def _peak(counts: Array, period_tokens: Array) -> int:
     return int(np.where(period_tokens > 0, shares, -1).argmax())
 
 
-def _trend(counts: Array, period_tokens: Array, document_tokens: float) -> "pb.Trend.ValueType":
+def _burst(model: Stored) -> float:
+    """How many tokens make one independent observation of a topic's share, since a document keeps to a few topics.
+
+    This is Kish's design effect: the variance between documents, over what independent tokens would give.
+    """
+    some = slice(SAMPLED_DOCUMENTS)
+    tokens, shares = model.documents["tokens"][some].astype(np.float64), model.documents["shares"][some] / WHOLE_SHARE
+    by_chance = np.square(model.population).sum()  # that two tokens have the same topic
+    excess = (np.square(tokens) * (np.square(shares).sum(axis=1) - by_chance)).sum() / tokens.sum()
+    return max(float(excess / max(1 - by_chance, 1e-9)), 1.0)
+
+
+def _trend(counts: Array, period_tokens: Array, burst: float) -> "pb.Trend.ValueType":
     """Compare the latest third of the tokens with the third before. If the last sixth has turned since, it decides."""
     active = np.flatnonzero(period_tokens)
     if len(active) < 2:
@@ -108,12 +121,19 @@ def _trend(counts: Array, period_tokens: Array, document_tokens: float) -> "pb.T
     early, late, last = np.searchsorted(middles, [1 / 3, 2 / 3, 5 / 6]).tolist()
     late, last = (min(max(start, 1), len(active) - 1) for start in (late, last))
 
-    def change(*spans: slice) -> "pb.Trend.ValueType":
-        before, after = (counts[span].sum() / period_tokens[span].sum() for span in spans)
-        # A document's tokens come in bursts, so they are fewer independent observations than their number.
-        burst, pooled = np.sqrt(document_tokens), (before + after) / 2
-        error = np.sqrt(max(pooled * (1 - pooled), 0) * burst * sum(1 / period_tokens[span].sum() for span in spans))
-        if abs(after - before) <= TREND_ERRORS * error or max(before, after) < TREND_RATIO * min(before, after):
+    def share(span: slice) -> float:
+        return float(counts[span].sum() / period_tokens[span].sum())
+
+    def errors_apart(*spans: slice) -> float:
+        before, after = map(share, spans)
+        pooled, observations = (before + after) / 2, np.array([period_tokens[span].sum() / burst for span in spans])
+        return float((after - before) / np.sqrt(max(pooled * (1 - pooled), 1e-12) * (1 / observations).sum()))
+
+    def change(earlier: slice, later: slice) -> "pb.Trend.ValueType":
+        before, after = share(earlier), share(later)
+        # A gradual change may stand out only against the whole past.
+        errors = max(np.sign(after - before) * errors_apart(past, later) for past in (earlier, slice(earlier.stop)))
+        if errors <= TREND_ERRORS or max(before, after) < TREND_RATIO * min(before, after):
             return pb.TREND_STEADY
         return pb.TREND_RISING if after > before else pb.TREND_FALLING
 
