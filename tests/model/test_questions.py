@@ -1,5 +1,6 @@
 """Each question against the planted story."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import datot
 from datot.errors import InputError, NotFoundError
 from datot.model.answers.topics import _trend
+from datot.model.periods import span_of
 from datot.v1 import query_pb2 as pb
 from tests import story
 from tests.planted import plant
@@ -114,6 +116,25 @@ def test_interests_at_a_time(model, topic):
     assert model.interests("timeless", "now").interests[0].topic == topic["music"]
     for spelling in ("2005-06", "June 2005", date(2005, 6, 1), datetime(2005, 12, 31, 23, tzinfo=UTC)):
         assert model.interests("contrarian", spelling) == early
+
+
+@pytest.mark.parametrize(
+    ("spellings", "first", "after"),
+    [
+        (["2021", "2021.0"], "2021", "2022"),
+        (["Q3 2021", "2021-Q3", "2021q3"], "2021-07", "2021-10"),
+        (["2021-03", "March 2021", "2021 Mar", "2021/3", "03/2021", "202103", "2021年3月"], "2021-03", "2021-04"),
+        (["2021-03-01", "1 March 2021", "Mar 1, 2021", "2021/03/01", "20210301"], "2021-03-01", "2021-03-02"),
+        (["2021-W09"], "2021-03-01", "2021-03-08"),
+        (["2021-03-01 15"], "2021-03-01T15", "2021-03-01T15"),
+        (["2021-03-01T00:00Z", "1 March 2021 12:00 am", "1614556800"], "2021-03-01", "2021-03-01"),
+    ],
+)
+def test_a_period_stands_for_all_of_it_in_any_spelling(model, spellings, first, after):
+    seconds = [np.datetime64(time, "s").astype(float) for time in (first, after)]
+    axis = replace(model.stored.axis, kind="calendar")
+    for spelling in spellings:
+        assert span_of(spelling, axis) == pytest.approx(seconds, abs=1e-3), spelling
 
 
 def test_a_timeline_shows_one_user_against_the_crowd(model, topic):

@@ -9,8 +9,17 @@ from datot.corpus.time_axis import TimeAxis
 from datot.errors import InputError
 
 _CALENDAR_PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
-_NAMED_MONTH = re.compile(r"[^\W\d]+\.?,? \d{4}")
+# The period that any other valid spelling stands for, as so many of NumPy's units. The first match decides.
+_PERIODS = (
+    (re.compile(r".*(:|\dT\d|\d{9}).*", re.DOTALL), None, 0),  # It has a time of day, or is an epoch number.
+    (re.compile(r"\d{4}\.0*"), "Y", 1),  # A data frame's years become floats when one is missing.
+    (re.compile(r"(?i)(.*\W|\d*)q\W*\d.*"), "M", 3),
+    (re.compile(r"\d{4}-?W\d\d"), "D", 7),
+    (re.compile(r"\D*\d{4}\D*|\d{6}|\d{4}\D{1,2}\d\d?\D?|\d\d?\W\d{4}"), "M", 1),
+    (re.compile(r".*", re.DOTALL), "D", 1),
+)
 LONGEST_TIME = 100
+DAY = 86_400
 
 
 def span_of(text: str, axis: TimeAxis) -> tuple[float, float]:
@@ -33,9 +42,10 @@ def span_of(text: str, axis: TimeAxis) -> tuple[float, float]:
         start = parse_time(text, axis.kind)
         if not np.isfinite(start):
             raise InputError(f"{text!r} is not a time")
-        if axis.kind == "number" or not _NAMED_MONTH.fullmatch(text):
+        unit, count = next((unit, count) for spelling, unit, count in _PERIODS if spelling.fullmatch(text))
+        if axis.kind == "number" or not unit or start % DAY:
             return start, start
-        start, end = _bounds(np.datetime64(int(start), "s").astype("datetime64[M]"))
+        start, end = _bounds(np.datetime64(int(start), "s").astype(f"datetime64[{unit}]"), count)
     return float(start), float(np.nextafter(end, -np.inf))
 
 
@@ -66,6 +76,7 @@ def fading(age: float, half_life: float) -> float:
     return float(0.5 ** (float(age) / half_life))
 
 
-def _bounds(period: np.datetime64) -> Array:
-    """The start of a year, month or day, and of the next, in seconds."""
-    return (period.astype(np.int64) + np.arange(2)).astype(period.dtype).astype("datetime64[s]").astype(np.float64)
+def _bounds(period: np.datetime64, count: int = 1) -> Array:
+    """The start of a year, month or day, and the end of `count` of them, in seconds."""
+    ends = period.astype(np.int64) + np.array([0, count])
+    return np.asarray(ends.astype(period.dtype).astype("datetime64[s]").astype(np.float64))

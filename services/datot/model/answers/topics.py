@@ -5,11 +5,11 @@ import numpy as np
 from datot.arrays import Array
 from datot.model.answers.pages import Page, within
 from datot.model.indexes import TOP_WORDS
+from datot.model.periods import DAY
 from datot.model.ranking import best
 from datot.model.stored import WHOLE_SHARE, Stored
 from datot.v1 import query_pb2 as pb
 
-DAY = 86_400
 MOST_LEADERS = 50
 TREND_RATIO = 1.2  # A smaller change of share is steady.
 TREND_ERRORS = 2.5  # So is one within this many standard errors.
