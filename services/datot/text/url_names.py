@@ -11,7 +11,8 @@ from datot.arrays import Array
 
 _SECRET = """pass pw secret token sess sid_ key_ keyid auth_ authoriz authent oauth bearer jwt cred sig_ signature
     nonce csrf xsrf saml ticket_ cookie hash hmac _otp _pin_ code_ _state_ _p_ _k_ verif confirm invite reset"""
-_PERSONAL = "mail login _user _u_ uid_ uname account _phone _tel_ addr firstname lastname surname _to_ _cc_ _bcc_ _ssn_"
+_PERSONAL = """mail login _user _u_ uid_ uname account _phone _tel_ addr _to_ _cc_ _bcc_ _ssn_
+    firstname first_name _fname_ lastname last_name _lname_ fullname full_name surname given_name family_name"""
 _TRACKING = """_utm clid _ref_ refer _source_ _src_ campaign cmp _trk tracking _mc_ _ga_ _gl_ _gi_ _spm_ igsh _from_
     _share _aff_ affil _feature_ _smid_ _smtyp_ _ocid_ _ncid_ _mbid_ _cid_ _hs _pk_ _mtm_ _mkt_ openstat _si_ _sk_
     _mod_ _module pgtype clicksource contentcollection contentplacement _rref_"""

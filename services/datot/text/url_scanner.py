@@ -19,6 +19,8 @@ _SPACE, _HASH, _PERCENT, _AMPERSAND, _SLASH, _COLON, _SEMICOLON, _EQUALS, _QUEST
 )
 _BRACKET = ord("[")
 _LONGEST_INTRODUCTION = 24
+_WIDE_AT = int.from_bytes("\uff20".encode())  # what a Chinese or Japanese keyboard types for @
+_CODED_AT = int.from_bytes(b"u0040")  # after % or \, as JavaScript and JSON may write it
 _DIGIT, _LOWER, _UPPER, _FOREIGN, _SEPARATOR, _UNSAFE = range(6)
 _HUMP = 1 << _SEPARATOR  # among the bits of kinds: a capital follows a small letter
 
@@ -116,6 +118,8 @@ def _field(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
         after = _read(url, i, end)[1] if i < end else end
         if i < end and _hides_something(url, start, i, end):
             return first_at
+        if (kinds & 1 << _FOREIGN or digits >= 4) and _has_other_at(url, run, i):
+            return first_at
         if kinds & 1 << _FOREIGN:
             at = _copy(url, run, i, out, at)
         elif digits < length:
@@ -181,6 +185,17 @@ def _hides_something(url: Bytes, start: int, i: int, end: int) -> bool:
     if byte == _COLON:
         return after < end and _read(url, after, end)[0] == _SLASH
     return byte == _SLASH and i == start
+
+
+def _has_other_at(url: Bytes, start: int, end: int) -> bool:
+    """Whether a run holds an @ in a spelling that looks like letters."""
+    last_bytes = 0
+    while start < end:
+        byte, start = _read(url, start, end)
+        last_bytes = (last_bytes & 0xFFFFFFFF) << 8 | byte
+        if last_bytes == _CODED_AT or last_bytes & 0xFFFFFF == _WIDE_AT:
+            return True
+    return False
 
 
 def _has_name(automaton: Array, url: Bytes, start: int, end: int) -> bool:
