@@ -181,6 +181,31 @@ def test_an_accent_far_into_a_file_names_the_encoding(save, small_chunks):
     assert "Files read as Windows-1252" in read.notices
 
 
+@pytest.mark.parametrize("before", [0, 40])
+def test_a_stray_byte_costs_a_file_in_utf8_only_its_row(save, before):
+    read = Read(save("a.csv", ("text\n" + "футбол\n" * before).encode() + b"caf\xe9s\n" + "футбол\n".encode() * 40))
+    assert read.texts == ["футбол"] * (before + 40)
+    assert f"line {before + 2}: it has bytes outside" in read.notices
+
+
+def test_a_stray_byte_long_before_the_first_utf8_does_not_decide(save, small_chunks):
+    read = Read(save("a.csv", b"text\ncaf\xe9s\n" + b"plain\n" * 1000 + "футбол\n".encode() * 40))
+    assert read.texts[1:] == ["plain"] * 1000 + ["футбол"] * 40
+    assert "went on in UTF-8" in read.notices
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("中国联通今天发布了新的手机套餐，北京和上海的用户可以办理", "gbk"),
+        ("Сегодня в Москве прошёл футбольный матч", "cp1251"),
+        ("東京で新しい携帯電話が発売されました", "shift_jis"),
+    ],
+)
+def test_other_encodings_are_not_taken_for_utf8(save, small_chunks, text, encoding):
+    assert Read(save("a.csv", ("text\n" + f"{text}\n" * 99).encode(encoding))).texts == [text] * 99
+
+
 def test_the_encoding_option_decides(save):
     assert Read(save("a.csv", "text\nда".encode("koi8-r")), encoding="koi8-r").texts == ["да"]
     with pytest.raises(InputError, match=r"line 2: .* see --encoding"):

@@ -22,6 +22,7 @@ from datot.errors import InputError
 
 CHUNK_BYTES = 4 << 20
 SAMPLE_BYTES = 200_000
+FEW_STRAYS = 1000  # bytes that are not UTF-8, beyond which a guess at the encoding stands
 UNDECODABLE = "\uffff"  # a noncharacter, put where bytes do not fit the encoding so that their row can be refused
 MARK_UNDECODABLE = "datot.mark"
 codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))
@@ -64,28 +65,39 @@ def _expanded(file: Any, codec: str) -> Iterator[bytes]:
 
 
 def _check_expansion(file: BufferedReader, codec: str, name: str) -> None:
-    """Measure the whole file first: parsing a gigabyte of tiny rows on the way to a refusal would take minutes."""
     whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    limit = max(FREE_EXPANSION, MAX_EXPANSION * len(whole))
-    if any(total > limit for total in accumulate(map(len, _expanded(pa.BufferReader(whole), codec)))):
+    check_expansion(map(len, _expanded(pa.BufferReader(whole), codec)), len(whole), name, "decompress it first")
+
+
+def check_expansion(parts: Iterable[int], size: int, name: str, remedy: str) -> None:
+    """Measure a whole file by its parts: parsing a gigabyte of tiny rows on the way to a refusal would take minutes."""
+    if any(total > max(FREE_EXPANSION, MAX_EXPANSION * size) for total in accumulate(parts)):
         raise InputError(
             f"{name} expands to more than {FREE_EXPANSION >> 30} GiB and {MAX_EXPANSION} times its size, "
-            "which is the limit; if that is intended, decompress it first"
+            f"which is the limit; if that is intended, {remedy}"
         )
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: str | None, tally: Tally) -> Iterator[bytes]:
-    """The chunks in UTF-8. Unless it is given, the encoding is named where the text first goes beyond ASCII."""
-    decoder = None
+    """The chunks in UTF-8. Unless it is given, the encoding is named where the text first goes beyond ASCII.
+
+    A guess from a few stray bytes holds only until the characters of UTF-8 outnumber them.
+    """
+    decoder, lead, guess = None, 0, None
     for chunk in chunks:
         if decoder is None:
             chunk = chunk.lstrip(b"\0") if chunk.startswith(bytes(4)) else chunk  # a hole, and not UTF-32
-            if encoding is None and chunk.isascii() and b"\0" not in chunk[:2]:
+            wide = b"\0" in chunk[:2] or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if encoding is None and chunk.isascii() and not wide:
                 yield chunk
                 continue
-            name = encoding or _encoding_of(chunk)
-            tally.count(f"Files read as {name} (see --encoding)", not encoding and not name.lower().startswith("utf"))
+            name = encoding or ("utf-8" if not wide and (lead := _utf8_lead(chunk)) >= 0 else _encoding_of(chunk, wide))
+            guess = None if encoding or name.lower().startswith("utf") else name
             decoder = codecs.getincrementaldecoder(name)(MARK_UNDECODABLE)
+            tally.count(f"Files read as {name} (see --encoding)", bool(guess))
+        elif guess and lead > -FEW_STRAYS and not chunk.isascii() and (lead := lead + _utf8_lead(chunk)) >= 0:
+            tally.count(f"Files that went on in UTF-8 after a few bytes of {guess}")
+            decoder, guess = codecs.getincrementaldecoder("utf-8")(MARK_UNDECODABLE), None
         try:
             yield decoder.decode(chunk).encode(errors="replace")
         except UnicodeError as error:  # UTF-16 insists on its byte-order mark.
@@ -94,10 +106,16 @@ def as_utf8(chunks: Iterable[bytes], encoding: str | None, tally: Tally) -> Iter
         yield decoder.decode(b"", final=True).encode()
 
 
-def _encoding_of(chunk: bytes) -> str:
+def _utf8_lead(chunk: bytes) -> int:
+    """Its characters of UTF-8 beyond ASCII, less its bytes that are not UTF-8. Other encodings seldom form one."""
+    text, used = codecs.utf_8_decode(chunk, "ignore", len(chunk) < CHUNK_BYTES)  # A full chunk may cut a character.
+    return len(text) - len(text.encode("ascii", "ignore")) - (used - len(text.encode()))
+
+
+def _encoding_of(chunk: bytes, wide: bool) -> str:
     import chardet
 
-    first = 0 if b"\0" in chunk[:2] else int((np.frombuffer(chunk, np.uint8) > 127).argmax())
+    first = 0 if wide else int((np.frombuffer(chunk, np.uint8) > 127).argmax())
     sample = chunk[max(first - 1000, 0) :]
     return chardet.detect(sample, max_bytes=SAMPLE_BYTES, prefer_superset=True)["encoding"] or "utf-8"
 
