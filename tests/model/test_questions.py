@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import datot
@@ -184,6 +185,14 @@ def test_infer(model, topic):
     assert [each.lift for each in model.infer("zebra").interests] == pytest.approx([1] * 4)
 
 
+def test_an_empty_cell_is_an_empty_text(model, topic):
+    cells, texts = ["soup", None, np.nan, pd.NA], ["soup", "", "", ""]
+    np.testing.assert_array_equal(model.text_topics(cells), model.text_topics(texts))
+    assert model.batch_infer(cells) == model.batch_infer(texts)
+    assert list(map(model.attribute, cells)) == list(map(model.attribute, texts))
+    assert model.infer(events=[{"text": "soup", "url": url} for url in ("", np.nan)]).known_tokens == 2
+
+
 def test_infer_from_events(model, topic):
     before = model.interests("007")
     assert model.infer(user="007").interests == before.interests
@@ -273,6 +282,8 @@ def test_pages_add_up_to_the_list(model, topic, question, subject, field):
         (lambda m: m.audience([]), InputError, "at least one"),
         (lambda m: m.audience(0, min_tokens=float("nan")), InputError, "min_tokens"),
         (lambda m: m.infer("x" * 4_000_001), InputError, "characters"),
+        (lambda m: m.infer(events=[{"text": "soup", "url": "/goal"}]), InputError, "not both"),
+        (lambda m: m.text_topics([["soup", "oven"]]), InputError, "not list"),
         (lambda m: m.batch_interests(["chef"] * 10_001), InputError, "split it"),
         (lambda m: m.similar("chef", page_token="é!"), InputError, "page token"),
         (lambda m: m.similar("cook", page_token=m.similar("chef", limit=1).next_page_token), InputError, "page token"),

@@ -14,7 +14,7 @@ from datot.arrays import Array, Strings
 from datot.errors import InputError
 from datot.model import answers
 from datot.model.answers.infer import text_topics
-from datot.model.questions import Questions
+from datot.model.questions import Questions, text_in
 from datot.model.stored import PARTS, Stored
 from datot.model.versions import Manifest, add_version, current_version, read_state, require_current
 from datot.store import Location, Store
@@ -83,7 +83,7 @@ class Model(Questions):
 
     def text_topics(self, texts: Iterable[str]) -> Array:
         """`infer` for each text, as texts x K."""
-        return text_topics(self.stored, texts)
+        return text_topics(self.stored, map(text_in, [texts] if isinstance(texts, str) else texts))
 
     def evaluate(self, source: Any, **options: Any) -> "Evaluation":
         """Score the model on a source that `datot.read` takes. The reading options default to the model's own."""

@@ -75,7 +75,7 @@ class Questions(ABC):
 
     def attribute(self, text: str, *, limit: int = 0, page_token: str = "") -> pb.AttributeResponse:
         """Who is likely to have written a text, and when."""
-        return self._call(pb.AttributeResponse, text=text, limit=limit, page_token=page_token)
+        return self._call(pb.AttributeResponse, text=text_in(text), limit=limit, page_token=page_token)
 
     def influencers(
         self, topic: int, at: Time = None, *, limit: int = 0, page_token: str = ""
@@ -107,7 +107,7 @@ class Questions(ABC):
         each = (
             _inference(**{"limit": limit, **request})
             if isinstance(request, Mapping)
-            else {"text": request, "limit": limit}
+            else {"text": text_in(request), "limit": limit}
             for request in _several(requests)
         )
         return self._call(pb.BatchInferResponse, requests=each)
@@ -155,12 +155,25 @@ def _time(time: Time) -> str:
     return "" if time is None else str(time)
 
 
+def text_in(cell: Any) -> str:
+    """A column's empty cell is an empty text, however the data frame's library spells it."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or str(cell) in ("nan", "<NA>"):
+        return ""
+    raise InputError(f"a text must be a string, not {type(cell).__name__}")
+
+
 def _event(event: EventLike) -> Any:
-    if isinstance(event, Mapping):
-        return {**event, "time": _time(event.get("time"))}
-    return {"text": event} if isinstance(event, str) else event
+    if isinstance(event, pb.Event):
+        return event
+    fields = dict(event) if isinstance(event, Mapping) else {"text": event}
+    content = {name: text for name in ("text", "url") if (text := text_in(fields.pop(name, None)))}
+    if len(content) > 1:  # The message holds one, and would drop the other without a word.
+        raise InputError('an event has a "text" or a "url", not both: give the one that the model was trained on')
+    return fields | content | {"time": _time(fields.get("time"))}
 
 
 def _inference(text: str = "", url: Any = (), events: Any = (), user: str = "", limit: int = 0) -> dict[str, Any]:
     happened = [*map(_event, _several(events)), *({"url": address} for address in _several(url))]
-    return {"text": text, "events": happened, "user": _name(user), "limit": limit}
+    return {"text": text_in(text), "events": happened, "user": _name(user), "limit": limit}

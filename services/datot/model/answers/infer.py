@@ -96,7 +96,7 @@ def batch_infer(model: Stored, request: pb.BatchInferRequest) -> pb.BatchInferRe
 
 def text_topics(model: Stored, texts: Iterable[str]) -> Array:
     rows = []
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in texts:
         seen = Observation({})
         seen.add(model, tokens_of(model, text))
         fast = _compiled_for(model, seen)
