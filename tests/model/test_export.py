@@ -50,6 +50,8 @@ def test_only_an_export_is_replaced(model, tmp_path):
     assert (tmp_path / "topics.csv").read_text() == "mine"
 
 
-def test_tables_that_the_data_cannot_fill_are_left_out(tmp_path):
+def test_tables_that_the_data_cannot_fill_are_left_out_and_not_left_over(model, tmp_path):
+    model.export(tmp_path, "csv")
     model = datot.fit(datot.read([{"text": row["text"]} for row in story.rows()[:50]]), topics=2, sweeps=5)
     assert {path.stem for path in model.export(tmp_path, "csv")} == {"topics", "topic_words", "document_topics"}
+    assert len(list(tmp_path.glob("*.csv"))) == 3

@@ -40,9 +40,11 @@ def export(model: Stored, out: str | os.PathLike[str], format: str) -> list[Path
     if "://" in os.fspath(out):
         raise InputError(f"{out} is not a folder on this machine: export to one, then upload it")
     tables: list[Callable[[Stored], Batches]] = [_topics, _topic_words, _document_topics]
-    tables += [_user_topics] * bool(len(model.users)) + [_topic_timelines] * bool(model.axis)
-    tables += [_user_timelines] * bool(len(model.users) and model.axis)
+    users = len(model.users)
+    optional = {_user_topics: users, _topic_timelines: model.axis, _user_timelines: users and model.axis}
+    tables += [table for table, needed in optional.items() if needed]
     files = {f"{table.__name__[1:]}.{format}": table for table in tables}
+    unfilled = {f"{table.__name__[1:]}.{format}" for table in optional} - files.keys()
     folder = Path(out).expanduser()
     earlier = _earlier_files(folder)
     if foreign := [name for name in files if (folder / name).exists() and name not in earlier]:
@@ -51,7 +53,9 @@ def export(model: Stored, out: str | os.PathLike[str], format: str) -> list[Path
     with tempfile.TemporaryDirectory(prefix=".datot-", dir=folder) as scratch:  # A failure replaces nothing.
         for name, table in files.items():
             (_write_csv if format == "csv" else _write_parquet)(Path(scratch, name), map(pa.table, table(model)))
-        receipt = {"fingerprint": model.manifest["fingerprint"], "files": sorted({*earlier, *files})}
+        for name in unfilled.intersection(earlier):  # Another model's topics would pass for this one's.
+            (folder / name).unlink(missing_ok=True)
+        receipt = {"fingerprint": model.manifest["fingerprint"], "files": sorted({*earlier, *files} - unfilled)}
         Path(scratch, RECEIPT).write_text(json.dumps(receipt, indent=1), encoding="utf-8")
         for name in (RECEIPT, *files):
             Path(scratch, name).replace(folder / name)
