@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from datot.cli import main
+from datot.cli import main, questions
 from tests import story
 
 QUESTIONS = [
@@ -53,9 +53,14 @@ def test_info_has_plain_numbers(run):
     assert (info["first_time"], info["last_time"], info["hidden_topics"]) == ("2000", "2011", [])
 
 
-def test_text_can_be_piped_in(run, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"soup")))
-    assert run("infer", "--text", "-") == run("infer", "--text", "soup")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_can_be_piped_in(run, monkeypatch, encoding):
+    text = "We compare the chef’s soup with the bread of a café in Zürich – a naïve, “fair” test.\r\n"
+    piped = io.BytesIO(text.encode(encoding))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    assert run("infer", "--text", "-") == run("infer", "--text", text)
+    piped.seek(0)
+    assert questions.text("-") == text
 
 
 @pytest.mark.parametrize(

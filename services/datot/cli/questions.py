@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from datot.cli.render import add_json_flag, notify, show
@@ -79,7 +80,15 @@ class _Audience(Question):
 
 
 def text(given: str) -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if given == "-" else given
+    if given != "-":
+        return given
+    piped = sys.stdin.buffer.read()
+    with suppress(UnicodeDecodeError):  # The readers take a while to import.
+        return piped.decode("utf-8-sig")
+    from datot.corpus.reading.streams import as_utf8
+    from datot.corpus.reading.tally import Tally
+
+    return b"".join(as_utf8([piped], None, Tally())).decode("utf-8-sig")
 
 
 def _limit(what: str, default: int = 10) -> Argument:
