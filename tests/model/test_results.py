@@ -15,6 +15,12 @@ def test_replies_read_as_tables_and_users_text_stays_text(model, topic):
     assert reply.to_dict()["users"][0]["user"] == story.HOSTILE + "\x1b[2J\x9b\n"
 
 
+def test_co_authors_are_told_apart_and_no_answer_is_explained(model):
+    row = next(row for row in story.rows() if isinstance(row["user"], list))
+    assert "crowd0; Zoë 李" in str(model.document(row["id"]))
+    assert "cannot tell" in str(model.attribute("zebra")) and "cannot tell" not in str(model.attribute("soup"))
+
+
 def test_plain_data_keeps_zeros_and_names_enums(model):
     data = model.topics(0).to_dict()
     assert (data["topics"][0]["topic"], data["model_version"], data["next_page_token"]) == (0, 1, "")

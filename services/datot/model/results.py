@@ -95,7 +95,7 @@ def _typical(reply: pb.TypicalResponse) -> Iterable[Table]:
 
 
 def _about(document: pb.Document, *more: list[str]) -> Table:
-    rows = [*more, ["by", ", ".join(document.authors)], ["time", document.time], ["excerpt", document.excerpt]]
+    rows = [*more, ["by", "; ".join(document.authors)], ["time", document.time], ["excerpt", document.excerpt]]
     return Table(f"{document.id}  ({_counted(document.tokens, 'token')})", rows=[row for row in rows if row[1]])
 
 
@@ -169,7 +169,7 @@ def _attributed(reply: pb.AttributeResponse) -> Iterable[Table]:
         rows = [[each.period, _percent(each.probability)] for each in reply.periods]
         note = f"Median {reply.time}; 80% between {reply.earliest} and {reply.latest}."
         yield Table("Likely periods", ["period", "probability"], rows, note)
-    yield Table(note=_known(reply))
+    yield Table(note=_known(reply) + " So it cannot tell who wrote the text, or when." * (not reply.known_tokens))
 
 
 def _influencers(reply: pb.InfluencersResponse) -> Iterable[Table]:
