@@ -23,6 +23,11 @@ _HOMES = {
 __all__ = [name for name in _HOMES if name != "TopicTransformer"]  # That one needs an extra.
 
 
+def __dir__() -> list[str]:
+    """For a notebook's completion."""
+    return sorted({*globals(), *__all__})
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'datot' has no attribute {name!r}")
