@@ -19,6 +19,7 @@ def test_text_is_preferred_to_urls_and_the_choice_is_shown():
     read = Read(rows)
     assert (read.reader.content, read.texts) == ("text", ["News"])
     assert "Columns: text = 'body', title = 'headline', user = 'by', time = 'Created At'" in read.notices
+    assert "Rows whose title stands in for an empty text: 1" in read.notices
     read = Read(rows, url="LINK", user="none")
     assert (read.reader.content, read.texts, read.titles, read.users) == ("url", ["http://a.example/x"], [None], [[]])
 

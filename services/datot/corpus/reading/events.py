@@ -152,7 +152,9 @@ def _documents(rows: Rows, reading: Reading) -> Rows:
     """The rows that have a text. A title stands in for a missing one."""
     text = rows.cells["text"]
     if "title" in rows.cells:
-        text = either(_blank(text), rows.cells["title"], text)
+        missing, title = _blank(text), rows.cells["title"]
+        reading.tally.count("Rows whose title stands in for an empty text", np.count_nonzero(missing & ~_blank(title)))
+        text = either(missing, title, text)
     for line in rows.lines[lengths(text) > MAX_DOCUMENT].tolist():
         raise InputError(f"{reading.name} {reading.unit} {line}: the text {TOO_LONG}")
     for line in rows.lines[lengths(rows.cells["user"]) > MAX_BYLINE].tolist() if "user" in rows.cells else ():
