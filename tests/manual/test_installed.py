@@ -58,7 +58,7 @@ def workspace(installed, tmp_path_factory):
 def test_the_demo_shows_subjects_with_people_and_timelines(workspace):
     shown = (workspace / "demo.txt").read_text()
     assert shown.count("timeline     1790") == shown.count("  people  ") == 20
-    assert "Abraham Lincoln" in shown
+    assert all(word in shown for word in ("treaty", "navy", "education", "Roosevelt"))
     assert "State of the Union addresses" in (workspace / "demo-report.html").read_text()
 
 
