@@ -18,7 +18,9 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from datot.corpus.reading import streams
+from datot.corpus.reading.events import EventReader
 from datot.errors import InputError
+from datot.options import SourceOptions
 from tests.reading.helpers import Read, utc
 
 ROWS = [
@@ -69,6 +71,22 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_files_as_people_save_them(save, name):
     assert Read(save(name, FILES[name])).events == EVENTS
+
+
+def test_a_categorical_column_does_not_shrink_the_batches_of_a_parquet_file(tmp_path):
+    urls = pa.array([f"https://example.com/some/long/path/of/page-{number}" for number in range(10_000)])
+    parquet.write_table(pa.table({"url": urls.dictionary_encode()}), tmp_path / "a.parquet")
+    assert list(map(len, EventReader(tmp_path / "a.parquet", SourceOptions()).batches())) == [10_000]
+
+
+@pytest.mark.parametrize("repeats_once", [True, False])
+def test_a_parquet_file_may_expand_only_so_far(tmp_path, monkeypatch, repeats_once):
+    path, texts = tmp_path / "a.parquet", ["cats"] * 4 + ["cats dogs " * 1000] * 200
+    parquet.write_table(pa.table({"text": texts}), path, compression="zstd", use_dictionary=repeats_once)
+    assert Read(path).texts == texts
+    monkeypatch.setattr(streams, "FREE_EXPANSION", 1 << 20)
+    with pytest.raises(InputError, match=r"a\.parquet expands to more than .* save it as CSV"):
+        Read(path)
 
 
 def test_parquet_and_frames(tmp_path):

@@ -46,6 +46,12 @@ def repeated(start, piece, size):
     return gzip.compress(start) + gzip.compress(piece * ((1 << 20) // len(piece))) * (size >> 20)
 
 
+def one_text_in_parquet(folder, megabytes):
+    texts = pa.DictionaryArray.from_arrays([0] * megabytes, ["cats dogs " * 100_000])
+    parquet.write_table(pa.table({"text": texts}), folder / "a.parquet", store_schema=False)
+    return folder / "a.parquet"
+
+
 @pytest.mark.parametrize(
     ("name", "start"),
     [
@@ -93,8 +99,11 @@ def test_topics_and_their_tables(save):
 
 
 def test_a_parquet_file_of_one_repeated_text_is_read_in_small_batches(tmp_path):
-    texts = pa.DictionaryArray.from_arrays([0] * 2000, ["cats dogs " * 100_000])
-    parquet.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
+    path = one_text_in_parquet(tmp_path, 1050)  # just within the limit, and more than the cap leaves
     code = "import sys; from datot.corpus.reading.events import EventReader, SourceOptions\n"
     code += "print(sum(map(len, EventReader(sys.argv[1], SourceOptions()).batches())))"
-    assert capped("-c", code, tmp_path / "a.parquet").stdout == "2000\n"
+    assert capped("-c", code, path).stdout == "1050\n"
+
+
+def test_a_parquet_file_that_expands_too_far(tmp_path):
+    assert "expands to more than 1 GiB" in refusal(one_text_in_parquet(tmp_path, 100_000))

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ import pyarrow.compute as pc
 
 from datot.corpus.reading.cells import text_of
 from datot.corpus.reading.columns import HEADER_ROWS, find_header, header_score
-from datot.corpus.reading.limits import MAX_CELLS, MAX_WORKBOOK
+from datot.corpus.reading.limits import MAX_CELLS, MAX_EXPANSION, MAX_WORKBOOK
 from datot.corpus.reading.rows import BATCH_ROWS, Reading, Rows
-from datot.corpus.reading.streams import CHUNK_BYTES
+from datot.corpus.reading.streams import CHUNK_BYTES, check_expansion
 from datot.errors import InputError
 
 
@@ -26,14 +27,27 @@ def read_parquet(path: str, reading: Reading) -> Iterator[Rows]:
         with parquet.ParquetFile(path, buffer_size=CHUNK_BYTES, pre_buffer=False) as file:
             paths = _paths(file.schema_arrow)
             names = list(dict.fromkeys(paths[name][0] for name in reading.choose(list(paths)).values()))
-            size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-            step = _rows_at_once(file.metadata.num_rows, size)
-            batches = partial(file.iter_batches, columns=names, use_threads=False)
-            for first in islice(batches(min(step, 4)), 1):  # The stated size counts a repeated text once.
-                step = min(step, _rows_at_once(len(first), first.nbytes))
-            yield from _arrow_rows(batches(step), paths, reading)
+            yield from _arrow_rows(_batches(file, names, Path(path).stat().st_size, reading.name), paths, reading)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{reading.name} is not a readable Parquet file: {error}") from None
+
+
+def _batches(file: Any, columns: list[str], file_size: int, name: str) -> Iterator[pa.RecordBatch]:
+    """A Parquet file states a size that counts a repeated text once, so what it yields is measured too."""
+    check = partial(check_expansion, size=file_size, name=name, remedy="save it as CSV or JSON Lines")
+    stated = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+    check([stated])
+    step = _rows_at_once(file.metadata.num_rows, stated)
+    batches = partial(file.iter_batches, columns=columns, use_threads=False)
+    for first in islice(batches(min(step, 4)), 1):
+        step = min(step, _rows_at_once(len(first), _size(first)))
+    total, unchecked = 0, True
+    for batch in batches(step):
+        total += _size(batch)
+        if unchecked and total > MAX_EXPANSION * file_size:
+            check(map(_size, batches(step)))
+            unchecked = False
+        yield batch
 
 
 def read_arrow(table: Any, reading: Reading) -> Iterator[Rows]:
@@ -76,6 +90,15 @@ def _paths(fields: Iterable[pa.Field], above: tuple[str, ...] = ()) -> dict[str,
     return paths
 
 
+def _size(cells: pa.RecordBatch | pa.Array) -> int:
+    """About the bytes of the cells. A categorical column carries all its categories, however few rows it has."""
+    if isinstance(cells, pa.RecordBatch | pa.StructArray):
+        return sum(map(_size, cells.columns if isinstance(cells, pa.RecordBatch) else cells.flatten()))
+    if isinstance(cells, pa.DictionaryArray):
+        return int(cells.indices.nbytes + len(cells) * cells.dictionary.nbytes // max(len(cells.dictionary), 1))
+    return int(cells.nbytes)
+
+
 def _rows_at_once(rows: int, size: int) -> int:
     return max(1, min(BATCH_ROWS, rows * CHUNK_BYTES // max(size, 1)))
 
@@ -92,7 +115,7 @@ def _arrow_rows(
     reading.unit = "row"
     done = 0
     for batch in batches:
-        step = _rows_at_once(len(batch), batch.nbytes)
+        step = _rows_at_once(len(batch), _size(batch))
         for start in range(0, len(batch), step):
             part = batch.slice(start, step)
             yield reading.rows_of(partial(column, part), done + 1 + np.arange(len(part)))
