@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from datot.arrays import Array
+from datot.corpus.reading.streams import as_utf8
+from datot.corpus.reading.tally import Tally
 from datot.errors import InputError
 from datot.options import TextOptions
 from datot.text.columns import to_strings
@@ -121,14 +123,12 @@ def _own_stop_words(given: str | None) -> list[str]:
     path = Path(text)
     try:
         if names_a_file(text):
-            import chardet
-
             with path.expanduser().open("rb") as file:
                 data = file.read(MOST_STOP_WORD_BYTES + 1)
             if len(data) > MOST_STOP_WORD_BYTES:
                 raise InputError(f"{path} is too large for a list of stop words ({MOST_STOP_WORD_BYTES >> 20} MB)")
-            text = data.decode(chardet.detect(data)["encoding"] or "utf-8")
+            text = b"".join(as_utf8([data], None, Tally())).decode()
             text = re.sub(r"(?m)^\s*?#(\s.*)?$", "", text)
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
         raise InputError(f"cannot read the stop words in {path}: {error}") from error
     return re.findall(r'[^\s,;"，、\ufeff]+', text)
