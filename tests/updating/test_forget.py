@@ -54,6 +54,16 @@ def test_a_writers_words_phrases_and_excerpts_go_and_co_written_texts_stay(folde
     assert "Documents that stay under their other authors' names: 1" in notices
 
 
+def test_saving_does_not_bring_a_user_back(folder):
+    rows = [{"user": user, "text": "red green blue"} for user in ("ann", "bob", "cy")]
+    whole, rest = (datot.fit(datot.read(some), sweeps=1) for some in (rows, rows[1:]))
+    left = datot.forget(whole.save(folder), "ann")
+    with pytest.raises(datot.InputError, match="has forgotten"):
+        whole.save(folder)
+    assert versions(folder) == [left.version]
+    assert set(rest.save(folder).users) == {"bob", "cy"}
+
+
 def test_a_visitor_is_named_exactly_as_the_log_has_it():
     names = ["ann  lee", "ann lee", "Zoe\u0308"]
     model = datot.fit(datot.read([{"user": name, "url": "/red/cars"} for name in names]), sweeps=1)

@@ -121,7 +121,11 @@ class Model(Questions):
 
         Without its state, which holds the whole corpus, it answers every question but cannot be updated.
         """
-        return self._republish(Store(path), {}, state)
+        from datot.model.forgotten import refuse_forgotten
+
+        location = Store(path)
+        refuse_forgotten(location, self.users)
+        return self._republish(location, {}, state)
 
     def export(self, out: str | PathLike[str], format: str = "parquet") -> list[Path]:
         """Write the model's tables into a folder as "parquet" or "csv", and return the files."""

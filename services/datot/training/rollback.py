@@ -3,10 +3,10 @@
 from typing import Any
 
 from datot.errors import InputError
+from datot.model.forgotten import forgotten_by
 from datot.model.model import Model, load
 from datot.model.versions import kept_versions, read_manifest, version_store
 from datot.store import Location, Store
-from datot.training.forgotten import forgotten_by
 
 
 def rollback(model: Model | Location | Store, to: int | None = None) -> Model:

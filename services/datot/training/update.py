@@ -8,11 +8,11 @@ from datot.corpus.ledger import remembered
 from datot.corpus.reading.events import EventReader
 from datot.corpus.revise import Changes
 from datot.errors import InputError
+from datot.model.forgotten import forgotten_at
 from datot.model.model import Model, load
 from datot.model.versions import check_writable
 from datot.options import Options, ReadOptions, UpdateOptions
 from datot.store import Location, Store
-from datot.training.forgotten import forgotten_at
 from datot.training.revision import Notify, Prepared, finish_revision, prepare_revision, same_location
 
 

@@ -1,0 +1,39 @@
+"""Whom a model's location has forgotten."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from datot.corpus.corpus import Corpus
+from datot.corpus.ledger import Ledger
+from datot.errors import InputError, StoreError
+from datot.model.versions import STATE, kept_versions, version_store
+from datot.store import AccessError, Store
+
+
+def forgotten_by(location: Store, version: int) -> frozenset[str]:
+    """A version's seals. One that was saved without its state has none."""
+    state = version_store(location, version).child(STATE)
+    return frozenset(Corpus.open(state.child("corpus")).ledger.forgotten if state.names() else ())
+
+
+def forgotten_at(location: Store) -> frozenset[str]:
+    """The seals of all kept versions, if there is a model. A damaged version must not stop its own replacement."""
+    seals = frozenset[str]()
+    with suppress(InputError):
+        for version in kept_versions(location):
+            try:
+                seals |= forgotten_by(location, version)
+            except AccessError:
+                raise
+            except StoreError:
+                continue
+    return seals
+
+
+def refuse_forgotten(location: Store, users: Iterable[str]) -> None:
+    ledger = Ledger().forgetting(forgotten_at(location))
+    if ledger.forgotten and any(map(ledger.has_forgotten, users)):
+        raise InputError(
+            f"this model has users whom {location} has forgotten: "
+            "forget them here too, or train into that location with out=, which leaves them out"
+        )
