@@ -45,6 +45,14 @@ def test_an_ascii_terminal_gets_an_answer():
     assert result.returncode == 0 and b"Topic 3" in result.stdout
 
 
+def test_a_read_only_installation_is_explained(tmp_path):
+    (tmp_path / "texts.txt").write_text("red green\ngreen blue\n")
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "texts.txt/cache"}
+    arguments = [sys.executable, "-m", "datot", "train", "texts.txt", "--out", "model"]
+    result = subprocess.run(arguments, capture_output=True, text=True, cwd=tmp_path, env=os.environ | nowhere)
+    assert result.returncode == 1 and "NUMBA_CACHE_DIR" in result.stderr and "Traceback" not in result.stderr
+
+
 @pytest.mark.parametrize("question", [["interests", "chef", "--at", "June 2005"], ["infer", "--text", "soup"]])
 def test_a_one_off_question_imports_nothing_slow(question):
     result = subprocess.run(command(*question, python=["-X", "importtime"]), capture_output=True, text=True, check=True)

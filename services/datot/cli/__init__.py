@@ -63,6 +63,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), BAD_INPUT)
     except DatotError as error:
         return _fail(str(error), FAILED)
+    except RuntimeError as error:
+        if not str(error).startswith("cannot cache function"):  # numba has no class for this.
+            raise
+        return _fail("there is no writable folder for compiled kernels: name one in NUMBA_CACHE_DIR", FAILED)
 
 
 def _run(arguments: list[str]) -> int:
