@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import datot
+from datot.client.jobs import Job
 from datot.corpus.corpus import Corpus
 from datot.inference.lanes import padded
 from datot.options import Options
@@ -117,7 +118,7 @@ def spark() -> Iterator[Figure]:
         Path(inputs, "nips.jsonl").write_text("\n".join(map(json.dumps, corpora.nips_rows()[0])))
         jobs = services.with_master(Path(inputs))
 
-        def train(sweeps: int) -> datot.Job:
+        def train(sweeps: int) -> Job:
             return jobs.wait(jobs.train("nips.jsonl", out="nips", remote=True, sweeps=sweeps, **options, **PRIORS).id)
 
         for sweeps in LADDER:
