@@ -157,6 +157,27 @@ def test_ids_and_messages_show_no_urls(save):
         assert "SECRET" not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "column", "remedy"),
+    [
+        ("shipped.jsonl", json.dumps({"time": TIME, "message": line("/a?t=SECRET")}) + "\n", "message", "plain file"),
+        ("custom.txt", "10.0.0.1|GET /a?t=SECRET HTTP/1.1|200\n", "text", "--log-format"),
+        ("paths.txt", "/a?t=SECRET\n", "text", "--url text"),
+    ],
+)
+def test_requests_are_read_as_text_only_on_demand(save, name, content, column, remedy):
+    path = save(name, content * 9)
+    with pytest.raises(InputError, match=remedy) as refusal:
+        Read(path)
+    assert "SECRET" not in str(refusal.value)
+    assert len(Read(path, text=column).texts) == 9
+
+
+def test_a_list_of_urls_is_read_as_the_refusal_advises(save):
+    read = Read(save("paths.txt", "/cars\n" * 9), url="text")
+    assert (read.reader.content, read.texts) == ("url", ["/cars"] * 9)
+
+
 def test_a_folder_of_rotated_logs_with_a_cut_line(save, tmp_path):
     save("access.log", line("/new") + line()[:50])
     save("access.log.1", "")

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from datot.arrays import Array
 from datot.corpus.reading.authors import Authors
 from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, scalar, singletons, texts_of
+from datot.corpus.reading.columns import HEADER_ROWS
 from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_BYLINE, MAX_DOCUMENT, TOO_LONG
 from datot.corpus.reading.requests import page_views, visitors
 from datot.corpus.reading.rows import Reading, Rows
@@ -26,6 +27,9 @@ from datot.text.columns import list_starts, to_column, to_mask
 SCHEMA = pa.schema(
     [("id", TEXT), ("users", pa.large_list(TEXT)), ("time", pa.float64()), ("text", TEXT), ("title", TEXT)]
 )
+FEWEST_REQUESTS = 5  # Fewer texts may all be links by chance.
+_LOG_LINE = r"\b(GET|POST|HEAD|PUT) (/|https?://)\S* HTTP/\d"
+LONE_URL = r"^\s*(/|https?://)\S*\s*$"
 
 
 class EventReader:
@@ -95,6 +99,8 @@ class EventReader:
         tally, content = reading.tally, "url" if "url" in rows.cells else "text"
         rows = _without_headers(_decodable(rows, reading), reading)
         rows = page_views(rows, reading) if content == "url" else _documents(rows, reading)
+        if content == "text" and not (tally.events or self._options.text):
+            _refuse_requests_as_text(rows.cells["text"], reading)
         times = column.parse(rows) if "time" in rows.cells and len(rows) else np.full(len(rows), np.nan)
         rows, times = rows.where(times != UNREADABLE), times[times != UNREADABLE]
         if not len(rows):
@@ -165,6 +171,23 @@ def _documents(rows: Rows, reading: Reading) -> Rows:
     blank = _blank(text)
     reading.tally.count(EMPTY, np.count_nonzero(blank))
     return Rows(rows.cells | {"text": text}, rows.lines).where(~blank)
+
+
+def _refuse_requests_as_text(texts: pa.Array, reading: Reading) -> None:
+    """As text, a URL's secrets would become words and excerpts."""
+    if len(texts) < FEWEST_REQUESTS:
+        return
+    starts = pc.utf8_slice_codeunits(texts.slice(0, HEADER_ROWS), 0, 1000)
+    name = reading.columns["text"]
+    for pattern, what, remedy in (
+        (_LOG_LINE, "lines of an access log", "Save them as a plain file of lines, and give its --log-format if asked"),
+        (LONE_URL, "URLs", f"Read them with --url {name}"),
+    ):
+        if 2 * np.count_nonzero(matches(starts, pattern)) > len(starts):
+            raise InputError(
+                f"{reading.name} holds {what}, whose secrets would reach the model if they were read as text. "
+                f"{remedy}; --text {name} reads them as text all the same"
+            )
 
 
 def _blank(column: pa.Array) -> Array:

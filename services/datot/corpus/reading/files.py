@@ -110,4 +110,5 @@ def _read_lines(blocks: Iterable[Block], reading: Reading) -> Iterator[Rows]:
     for block in blocks:
         utf8 = np.frombuffer(block.data, np.uint8)
         ends = np.flatnonzero(utf8 == ord("\n"))
-        yield Rows({"text": spans(utf8, np.append(0, ends[:-1] + 1), ends)}, block.line + np.arange(len(ends)))
+        lines = spans(utf8, np.append(0, ends[:-1] + 1), ends)
+        yield Rows(dict.fromkeys(reading.columns, lines), block.line + np.arange(len(ends)))
