@@ -1,5 +1,6 @@
 """datot as a scikit-learn transformer."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 import datot
 from datot.arrays import Array
+from datot.corpus.reading.events import LONE_URL
 from datot.errors import InputError
 
 try:
@@ -67,14 +69,21 @@ class TopicTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if hasattr(X, "columns"):
             names = list(getattr(X, "column_names", None) or X.columns)
         else:
-            rows = X[:, 0] if isinstance(X, np.ndarray) and X.shape[1:] == (1,) else X
-            X = [row if isinstance(row, Mapping) else {self.text or self.url or "text": _cell(row)} for row in rows]
-            names = list(X[0]) if X else [self.text or self.url or "text"]
+            rows = list(X[:, 0] if isinstance(X, np.ndarray) and X.shape[1:] == (1,) else X)
+            name = self.text or self.url or ("url" if _are_urls(rows) else "text")
+            X = [row if isinstance(row, Mapping) else {name: _cell(row)} for row in rows]
+            names = list(X[0]) if X else [name]
         kind = "text" if self.text or (not self.url and ("text" in names or "url" not in names)) else "url"
         column = self.text or self.url or (names[0] if len(names) == 1 else kind)
         if column not in names:
             raise InputError(f"X has no column {column!r}: pass text= or url= one of {', '.join(map(str, names))}")
         return X, kind, column
+
+
+def _are_urls(rows: list[Any]) -> bool:
+    """Read as text, a URL's secrets would become words."""
+    texts = [row for row in rows if isinstance(row, str) and row]
+    return 2 * sum(bool(re.match(LONE_URL, text)) for text in texts) > len(texts)
 
 
 def _cell(row: Any) -> str | None:

@@ -45,3 +45,11 @@ def test_mistakes_are_named():
     for wrong in ("one text", [["two", "words"]], pd.DataFrame({"a": TEXTS, "b": TEXTS})):
         with pytest.raises(InputError):
             TopicTransformer().fit(wrong)
+
+
+@pytest.mark.parametrize("host", ["", "https://192.0.2.1"])
+def test_plain_strings_that_are_urls_are_read_as_urls(host):
+    urls = [f"{host}/{path}?token=swordfish" for path in ("red/cars", "golf/clubs")] * 10
+    fitted = TopicTransformer(topics=2, sweeps=20).fit(urls)
+    assert sorted(fitted.model_.vocabulary) == ["cars", "clubs", "golf", "red"]
+    assert sorted(fitted.transform(urls[:2]).argmax(axis=1)) == [0, 1]
