@@ -7,7 +7,7 @@ import datot
 from tests.cluster.namespace import until
 
 WORKERS = {"mapper": {"replicas": 3, "resources": {"limits": {"cpu": 1}}}, "reducer": {"replicas": 2}}
-QUICK = {"topics": 20, "sweeps": 20, "seed": 1}
+QUICK = {"model": "atot", "topics": 20, "sweeps": 20, "seed": 1}
 
 
 class EndedTooSoon(Exception):
@@ -44,7 +44,8 @@ def check_survives(release, source, out, disturb):
             disturb(jobs, id)
             outlasted = True
         with release.jobs() as jobs:
-            assert finish(jobs, id).fingerprint == on_a_laptop(source, **options).info().fingerprint
+            job = finish(jobs, id)
+        assert job.fingerprint == on_a_laptop(source, **options).info().fingerprint, job
         if outlasted:
             return
     raise AssertionError("no job showed the effect of what was done to it")
