@@ -52,3 +52,11 @@ def test_an_interrupted_forgetting_is_not_undone(model, folder, monkeypatch, to)
     with pytest.raises(datot.InputError, match="version 1 has users whom version 2 has forgotten"):
         datot.rollback(folder, to)
     assert versions(folder) == [1, 2]
+
+
+def test_a_damaged_version_can_be_rolled_back(folder):
+    corpus = datot.read([{"text": "red green blue"}] * 3)
+    sound, _ = (datot.fit(corpus, topics=topics, sweeps=1, out=folder) for topics in (1, 2))
+    for path in (folder / "versions/000002").rglob("*.*"):
+        path.write_bytes(b"")  # as after a power cut
+    assert datot.rollback(folder).fingerprint == sound.fingerprint == datot.load(folder).fingerprint

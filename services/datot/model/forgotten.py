@@ -11,23 +11,21 @@ from datot.store import AccessError, Store
 
 
 def forgotten_by(location: Store, version: int) -> frozenset[str]:
-    """A version's seals. One that was saved without its state has none."""
+    """A version's seals. One without its state has none, and a damaged one must not stop its own replacement."""
     state = version_store(location, version).child(STATE)
-    return frozenset(Corpus.open(state.child("corpus")).ledger.forgotten if state.names() else ())
+    try:
+        return frozenset(Corpus.open(state.child("corpus")).ledger.forgotten if state.names() else ())
+    except AccessError:
+        raise
+    except StoreError:
+        return frozenset()
 
 
 def forgotten_at(location: Store) -> frozenset[str]:
-    """The seals of all kept versions, if there is a model. A damaged version must not stop its own replacement."""
-    seals = frozenset[str]()
+    """The seals of all kept versions, if there is a model."""
     with suppress(InputError):
-        for version in kept_versions(location):
-            try:
-                seals |= forgotten_by(location, version)
-            except AccessError:
-                raise
-            except StoreError:
-                continue
-    return seals
+        return frozenset(seal for version in kept_versions(location) for seal in forgotten_by(location, version))
+    return frozenset()
 
 
 def refuse_forgotten(location: Store, users: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from datot.errors import InputError
+from datot.errors import DamagedModelError, InputError
 from datot.model.forgotten import forgotten_by
 from datot.model.model import Model, load
 from datot.model.versions import kept_versions, read_manifest, version_store
@@ -41,4 +41,7 @@ def _previous(location: Store, kept: list[int]) -> int:
 
 
 def _content(location: Store, version: int) -> dict[str, Any]:
-    return read_manifest(version_store(location, version)) | {"version": None, "published": None}
+    try:
+        return read_manifest(version_store(location, version)) | {"version": None, "published": None}
+    except DamagedModelError:  # That is a reason to roll back.
+        return {"damaged": version}
