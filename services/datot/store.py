@@ -122,6 +122,17 @@ class Store:
             if not self._absent:
                 obstore.delete(self._objects, key)
 
+    def flush(self) -> None:
+        """Wait until all of a folder is on its disk, which obstore does not. A bucket's writes are durable at once."""
+        if self.folder:
+            with self._naming("", "flush"):
+                for path in (*self.folder.rglob("*"), self.folder, self.folder.parent):
+                    descriptor = os.open(path, os.O_RDONLY)
+                    try:
+                        os.fsync(descriptor)
+                    finally:
+                        os.close(descriptor)
+
     def clear(self, prefix: str) -> None:
         """Delete everything below a prefix."""
         if self.folder:  # A listing omits the halves of objects that a killed writer left.

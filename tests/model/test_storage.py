@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 
@@ -12,7 +13,7 @@ from datot.inference.gibbs.read_out import split_evenly
 from datot.model.publish import publish_segments
 from datot.model.readout import ShardReadout, TopicReadout
 from datot.model.segments import Segment, segment_of
-from datot.model.versions import add_version
+from datot.model.versions import add_version, delete_earlier
 from datot.options import Options
 from datot.store import Store
 from tests import story
@@ -91,6 +92,17 @@ def test_what_a_killed_writer_left_is_ignored_and_then_removed(model, folder):
     assert datot.load(folder).version == 1
     assert [model.save(folder).version for _ in range(3)] == [3, 4, 5]
     assert sorted(path.name for path in (folder / "versions").iterdir()) == ["000003", "000004", "000005"]
+
+
+def test_the_only_version_is_on_disk_before_the_others_go(model, folder, monkeypatch):
+    flushed, last, versions = {}, model.save(folder).version, folder / "versions"
+
+    def fsync(file):
+        flushed[os.fstat(file).st_ino] = len(list(versions.iterdir()))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    delete_earlier(Store(folder), last)
+    assert flushed == {path.stat().st_ino: 2 for path in (versions, *versions.rglob("*"))}
 
 
 def test_a_model_outlives_its_files_but_is_not_saved_short_of_its_state(model, folder, tmp_path):

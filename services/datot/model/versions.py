@@ -95,6 +95,7 @@ def kept_versions(store: Store) -> list[int]:
 
 def delete_earlier(store: Store, version: int) -> None:
     """Delete all versions before one, finished or not."""
+    version_store(store, version).flush()  # Or a power cut could leave no version at all.
     for number in _numbers(store):
         if number < version:
             _delete(store, number)
