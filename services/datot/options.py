@@ -35,14 +35,14 @@ class Option:
             number: Any = value
             if isinstance(value, Integral if self.kind is int else Real) and low <= number <= high:
                 return self.kind(number)
-        expected = {
+        by_kind: dict[type | None, list[str]] = {
             int: [f"a whole number from {low:,.0f} to {high:,.0f}"],
             float: [f"a number from {low:g} to {high:g}"],
             str: ["text"],
             bool: ["True", "False"],
             None: [],
-        }[self.kind]
-        raise InputError(f"{name} must be {' or '.join([*expected, *self.choices])}, not {value!r}")
+        }
+        raise InputError(f"{name} must be {' or '.join([*by_kind[self.kind], *self.choices])}, not {value!r}")
 
 
 def option(help: str, kind: type | None = None, default: Any = None, **rules: Any) -> Any:
@@ -55,10 +55,7 @@ class Checked:
     def __post_init__(self) -> None:
         for declared in fields(self):
             value = getattr(self, declared.name)
-            if value is None:
-                value = declared.default
-            else:
-                value = declared.metadata["option"].checked(declared.name, value)
+            value = declared.default if value is None else declared.metadata["option"].checked(declared.name, value)
             object.__setattr__(self, declared.name, value)
 
 

@@ -5,10 +5,9 @@ import json
 import os
 import shutil
 import sys
-from dataclasses import is_dataclass
 from typing import Any
 
-from datot.model.results import as_text, to_dict
+from datot.model.results import as_text
 from datot.model.tables import UNPRINTABLE, printable
 
 
@@ -19,7 +18,7 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
 def show(reply: Any, as_json: bool = False) -> None:
     """Print a reply of the Query service, or an evaluation."""
     if as_json:
-        print(to_json(reply.to_dict() if is_dataclass(reply) else to_dict(reply)))
+        print(to_json(reply.to_dict()))
     elif sys.stdout.isatty():
         styled = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         print(as_text(reply, shutil.get_terminal_size().columns, styled))
