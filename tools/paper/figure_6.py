@@ -19,7 +19,7 @@ def report(split: Split, rows: list[Row], samples: dict[str, Sample], out: Path)
     figure = Figure(figsize=(9, 7.5), layout="constrained")
     papers, *panels = figure.subplots(1 + len(samples), sharex=True, height_ratios=[1] + [2.5] * len(samples))
     papers.bar(YEARS, [years.count(year) for year in YEARS], color="#9db8d9")
-    papers.set(title=f"{AUTHOR}: {len(years)} papers", xticks=YEARS)
+    papers.set(title=f"{AUTHOR}: {len(years)} papers", xticks=YEARS[::2], yticks=range(0, 8, 2))
     table = []
     for axes, (name, sample) in zip(panels, samples.items(), strict=True):
         topics = best(sample.theta[author], SHOWN)

@@ -16,59 +16,68 @@ from tools.paper.markdown import print_table
 from tools.paper.samples import POSITIONS, YEARS, Sample, authors_of
 
 LISTED = 10
-# Each topic's ten words and first three authors, as the paper prints them.
+# Each topic's ten words and first five authors, as the paper prints them.
 PUBLISHED = {
     "SVM and kernel methods": (
         "set support vector kernel function svm training problem space solution",
-        "Scholkopf_B Crisp_D Laskov_P",
+        "Scholkopf_B Crisp_D Laskov_P Steinhage_V Chapelle_O",
     ),
     "Neural networks": (
         "learning network neural input model training data figure networks function",
-        "Reggia_J Todorov_E Horne_B",
+        "Reggia_J Todorov_E Horne_B Thmn_S Weigend_A",
     ),
     "Reinforcement learning": (
         "state learning belief policy function action states reinforcement actions mdp",
-        "Zhang_N Rodriguez_A Dietterich_T",
+        "Zhang_N Rodriguez_A Dietterich_T Sallans_B Walker_M",
     ),
     "EM and mixture models": (
         "density log distribution mixture method gaussian likelihood entropy gaussians form",
-        "Barron_A Wainwright_M Mukherjee_S",
+        "Barron_A Wainwright_M Mukherjee_S Li_J Jebara_T",
     ),
     "Speech recognition": (
         "hmm speech hmms mixture suffix probabilistic probabilities singer acoustic saul",
-        "Rigoll_G Singer_Y Nix_D",
+        "Rigoll_G Singer_Y Nix_D Saul_L Hermansky_H",
     ),
     "Bayesian learning": (
         "bayesian sampling prior distribution monte carlo model posterior priors sample",
-        "Schuurmans_D Sykacek_P Andrieu_C",
+        "Schuurmans_D Sykacek_P Andrieu_C Rasmussen_C Zlochin_M",
     ),
     "Eye recognition and factor analysis": (
         "sejnowski eye ica vor disparity head position eeg parietal salk",
-        "Sejnowski_T Pouget_A Anastasio_T",
+        "Sejnowski_T Pouget_A Anastasio_T Horiuchi_T Albright_T",
     ),
     "Data model and learning algorithm": (
         "learning model neural data function network input set networks figure",
-        "Gray_M Dimitrov_A Galperin_G",
+        "Gray_M Dimitrov_A Galperin_G Malik_J Davies_S",
     ),
 }
 
 
+def listings(split: Split, sample: Sample) -> list[tuple[list[str], list[str]]]:
+    """Each topic's words and authors. As in the paper, authors rank by the topic's share of their own mixture."""
+    words, authors = list(split.corpus.vocabulary), authors_of(split)
+    return [
+        ([words[w] for w in best(phi, LISTED)], [authors[a] for a in best(theta, LISTED // 2)])
+        for phi, theta in zip(sample.phi, sample.theta.T, strict=True)
+    ]
+
+
 def nearest_topics(split: Split, sample: Sample) -> Array:
-    """A different topic for each published one, so that the published words are as probable as they can be."""
-    number = {word: index for index, word in enumerate(split.corpus.vocabulary)}
-    columns = [[number[word] for word in words.split()] for words, _ in PUBLISHED.values()]
-    return linear_sum_assignment(np.sqrt(sample.phi[:, columns]).sum(axis=2).T, maximize=True)[1]
+    """A different topic for each published one. Squaring what they share puts one close match before two loose ones."""
+    ours = [{*words, *authors} for words, authors in listings(split, sample)]
+    shared = [[len(each & {*" ".join(published).split()}) for each in ours] for published in PUBLISHED.values()]
+    return linear_sum_assignment(np.square(shared), maximize=True)[1]
 
 
 def report(split: Split, samples: dict[str, Sample], out: Path) -> None:
     matches = {name: nearest_topics(split, sample) for name, sample in samples.items()}
     print_table(
         "All topics",
-        ["", "NPMI", "Distinct top words", "Topics with over 90% of their tokens in one year"],
+        ["", "NPMI", "Distinct top words", "Topics over 90% in one year", "Their share of all tokens"],
         [[name, *_summary(split, sample)] for name, sample in samples.items()],
     )
     for name, sample in samples.items():
-        header = ["The paper's topic", "Our nearest topic's words", "Authors", "Busiest year"]
+        header = ["The paper's topic", "Our nearest topic's words", "Authors", "Tokens", "Busiest year"]
         print_table(f"Table 3: {name}", header, _rows(split, sample, matches[name]))
     figure = Figure(figsize=(11, 7.5), layout="constrained")
     for part, (name, sample) in zip(figure.subfigures(len(samples)), samples.items(), strict=True):
@@ -81,17 +90,16 @@ def report(split: Split, samples: dict[str, Sample], out: Path) -> None:
 def _summary(split: Split, sample: Sample) -> list[str]:
     narrow = sample.year_counts.max(axis=0) > 0.9 * sample.year_counts.sum(axis=0)
     distinct = diversity(top_words(sample.phi, DIVERSE_WORDS))
-    return [f"{coherence(split, sample.phi):.3f}", f"{distinct:.0%}", f"{narrow.sum()} of {len(narrow)}"]
+    held = sample.year_counts[:, narrow].sum() / sample.year_counts.sum()
+    return [f"{coherence(split, sample.phi):.3f}", f"{distinct:.0%}", str(narrow.sum()), f"{held:.1%}"]
 
 
 def _rows(split: Split, sample: Sample, topics: Array) -> list[list[str]]:
-    rows, authors = [], authors_of(split)
+    rows, listed = [], listings(split, sample)
     for (title, (words, people)), topic in zip(PUBLISHED.items(), topics, strict=True):
-        ours = [split.corpus.vocabulary[word] for word in best(sample.phi[topic], LISTED).tolist()]
-        leaders = [authors[author] for author in best(sample.theta[:, topic], LISTED // 2)]
-        shares = sample.year_counts[:, topic] / sample.year_counts[:, topic].sum()
-        busiest = f"{YEARS[shares.argmax()]}: {shares.max():.0%}"
-        rows.append([title, _marked(ours, words), _marked(leaders, people), busiest])
+        (ours, leaders), counts = listed[topic], sample.year_counts[:, topic]
+        busiest = f"{YEARS[counts.argmax()]}: {counts.max() / counts.sum():.0%}"
+        rows.append([title, _marked(ours, words), _marked(leaders, people), f"{counts.sum():,.0f}", busiest])
     return rows
 
 
