@@ -61,7 +61,10 @@ def test_saving_does_not_bring_a_user_back(folder):
     with pytest.raises(datot.InputError, match="has forgotten"):
         whole.save(folder)
     assert versions(folder) == [left.version]
-    assert set(rest.save(folder).users) == {"bob", "cy"}
+    for _ in range(4):  # until no version that `forget` made is kept
+        assert set(rest.save(folder).users) == {"bob", "cy"}
+    with pytest.raises(datot.InputError, match="has forgotten"):
+        whole.save(folder)
 
 
 def test_a_visitor_is_named_exactly_as_the_log_has_it():

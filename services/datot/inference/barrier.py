@@ -21,7 +21,7 @@ class _Arrivals(NamedTuple):
 def _arrive(arrivals: _Arrivals, spins: int) -> int:
     """Zero if everyone comes within the spins. If not, the total that will show that they have."""
     a = pointers(arrivals)
-    everyone = (take_ticket(a.total, 0) // a.threads + 1) * a.threads
+    everyone: int = (take_ticket(a.total, 0) // a.threads + 1) * a.threads
     for _ in range(spins + 1):
         if peek(a.total, 0) >= everyone:
             return 0

@@ -58,4 +58,5 @@ def trigamma(x: Array) -> Array:
 def log_gamma(x: Array) -> Array:
     y = x + _SHIFT
     series = _polynomial(1 / (y * y), [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188]) / y
-    return np.asarray((y - 0.5) * log(y) - y + _HALF_LN_2PI + series - log(math.prod(x + i for i in range(_SHIFT))))
+    shifted_by = np.asarray(math.prod(x + i for i in range(_SHIFT)))
+    return np.asarray((y - 0.5) * log(y) - y + _HALF_LN_2PI + series - log(shifted_by))

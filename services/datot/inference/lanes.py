@@ -29,7 +29,7 @@ def aligned_zeros(size: int, dtype: Any) -> Array:
     """An array that starts on a cache line and shares its last line with nothing else."""
     size *= np.dtype(dtype).itemsize
     spare = np.zeros(size + 128, np.uint8)
-    return spare[-spare.ctypes.data % 64 :][:size].view(dtype)
+    return np.asarray(spare[-spare.ctypes.data % 64 :][:size].view(dtype))
 
 
 class _Vector(types.Type):  # type: ignore[misc]
@@ -68,8 +68,8 @@ def load(_: Any, pointer: Any, index: Any) -> Any:
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         if pointer.dtype == types.float32:
-            return builder.load(_address(builder, *args, _FLOATS), align=4)
-        return builder.sitofp(builder.load(_address(builder, *args, _INTS), align=4), _FLOATS)
+            return builder.load(_address(builder, args[0], args[1], _FLOATS), align=4)
+        return builder.sitofp(builder.load(_address(builder, args[0], args[1], _INTS), align=4), _FLOATS)
 
     return Lanes(pointer, types.int64), emit
 

@@ -7,7 +7,9 @@ from datot.corpus.corpus import Corpus
 from datot.corpus.ledger import Ledger
 from datot.errors import InputError, StoreError
 from datot.model.versions import STATE, kept_versions, version_store
-from datot.store import AccessError, Store
+from datot.store import AccessError, MissingKeyError, Store
+
+OUTLIVING = "forgotten.txt"
 
 
 def forgotten_by(location: Store, version: int) -> frozenset[str]:
@@ -22,16 +24,22 @@ def forgotten_by(location: Store, version: int) -> frozenset[str]:
 
 
 def forgotten_at(location: Store) -> frozenset[str]:
-    """The seals of all kept versions, if there is a model."""
+    """The seals of all kept versions, if there is a model, and those that outlived theirs."""
+    seals: set[str] = set()
+    with suppress(MissingKeyError):
+        seals.update(bytes(location.get(OUTLIVING)).decode().split())
     with suppress(InputError):
-        return frozenset(seal for version in kept_versions(location) for seal in forgotten_by(location, version))
-    return frozenset()
+        seals.update(seal for version in kept_versions(location) for seal in forgotten_by(location, version))
+    return frozenset(seals)
 
 
-def refuse_forgotten(location: Store, users: Iterable[str]) -> None:
+def keep_forgotten_out(location: Store, users: Iterable[str]) -> None:
+    """Refuse a model from elsewhere that has a forgotten user. It lacks the seals, so they are kept beside it."""
     ledger = Ledger().forgetting(forgotten_at(location))
     if ledger.forgotten and any(map(ledger.has_forgotten, users)):
         raise InputError(
             f"this model has users whom {location} has forgotten: "
             "forget them here too, or train into that location with out=, which leaves them out"
         )
+    if ledger.forgotten:
+        location.put(OUTLIVING, "\n".join(ledger.forgotten).encode())

@@ -121,10 +121,10 @@ class Model(Questions):
 
         Without its state, which holds the whole corpus, it answers every question but cannot be updated.
         """
-        from datot.model.forgotten import refuse_forgotten
+        from datot.model.forgotten import keep_forgotten_out
 
         location = Store(path)
-        refuse_forgotten(location, self.users)
+        keep_forgotten_out(location, self.users)
         return self._republish(location, {}, state)
 
     def export(self, out: str | PathLike[str], format: str = "parquet") -> list[Path]:

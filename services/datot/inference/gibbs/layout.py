@@ -87,7 +87,7 @@ def _changes(values: Array) -> Array:
 def _ranks(sizes: Array) -> Array:
     """0, 1, ... within each of consecutive runs."""
     starts = starts_of(sizes)
-    return np.arange(starts[-1]) - np.repeat(starts[:-1], sizes)
+    return np.asarray(np.arange(starts[-1]) - np.repeat(starts[:-1], sizes))
 
 
 def _sum_by(keys: Array, values: Array, size: int) -> Array:
@@ -160,7 +160,7 @@ def lay_out(shard: Documents, problem: Problem) -> Layout:
     tokens = len(shard.words)
     deal = _Deal(
         token_starts=np.array(shard.token_starts),
-        words=np.require(shard.words, np.uint32, "CW"),
+        words=np.require(shard.words, np.uint32, ["C", "W"]),
         document_hand=unit_hand[team_unit[document_team]],
         document_seat=(team_seat - starts_of(block_seats)[unit_block[team_unit]])[document_team],
         hand_first_step=hand_first_step,

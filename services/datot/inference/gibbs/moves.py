@@ -48,7 +48,7 @@ def empty_moves(most_cells: int, slices: int, width: int, threads: int) -> Moves
 
 
 @inlined
-def part_of(row: int, parts: int) -> int:
+def part_of(row: int | np.int64, parts: int) -> int | np.int64:
     return ((row * 0x9E3779B1 & 0xFFFFFFFF) * parts) >> 32
 
 
@@ -79,7 +79,7 @@ def file_move(moves: Moves, scratch: Scratch, row: int, cell: int) -> None:
 
 
 @inlined
-def file_pair(moves: Moves, scratch: Scratch, row: int, left: int, entered: int) -> None:
+def file_pair(moves: Moves, scratch: Scratch, row: np.int64, left: np.int64, entered: np.int64) -> None:
     part = part_of(row, moves.parts)
     at = scratch.cursor[part]
     moves.cells[at], moves.cells[at + 1], scratch.cursor[part] = ~left, entered, at + 2

@@ -48,7 +48,7 @@ def mean_counts(
     result = SparseRows(np.zeros(row_starts[-1] + 1, np.int64), np.empty(most, np.uint16), np.empty(most, np.float32))
     sums = np.zeros(rows.max() * width, np.int64)
     inputs = (np.array(token_starts), np.array(row_starts), position, topics.ravel(), ranks.ravel())
-    _group(_Grouping(*inputs, sums, *result, samples, width))  # type: ignore[call-arg]
+    _group(_Grouping(*inputs, sums, *result, samples, width))
     filled = result.starts[-1]
     return SparseRows(result.starts, result.columns[:filled].copy(), result.values[:filled] / np.float32(samples))
 

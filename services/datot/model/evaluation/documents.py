@@ -62,8 +62,14 @@ class Documents:
     def take(self, rows: Array) -> Self:
         token_starts, words = rows_of(self.token_starts, self.words, rows)
         byline_starts, users = rows_of(self.byline_starts, self.users, rows)
-        columns = {"token_starts": token_starts, "words": words, "byline_starts": byline_starts, "users": users}
-        return replace(self, **columns, times=self.times[rows])
+        return replace(
+            self,
+            token_starts=token_starts,
+            words=words,
+            byline_starts=byline_starts,
+            users=users,
+            times=self.times[rows],
+        )
 
     def sample(self, most: int) -> Self:
         """The same documents on every call."""

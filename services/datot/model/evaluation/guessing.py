@@ -39,7 +39,7 @@ def author_ranks(model: Stored, documents: Documents) -> tuple[float, float]:
     for bag, authors in zip(documents.bags(), np.split(documents.users, documents.byline_starts[1:-1]), strict=True):
         known, evidence = np.unique(authors[authors != UNKNOWN]), Evidence(model, *bag)
         others = ~np.isin(rivals, known)
-        stands_for = (len(table) - len(known)) / max(np.count_nonzero(others), 1)
+        stands_for = (len(table) - len(known)) / max(int(others.sum()), 1)
         by_model = _ahead(evidence.log_posteriors(rival_counts)[others], evidence.log_posteriors(table.counts(known)))
         by_output = _ahead(rival_tokens[others], table.tokens(known))
         ranks.append((1 + stands_for * by_model, 1 + stands_for * by_output))

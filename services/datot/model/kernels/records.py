@@ -49,7 +49,7 @@ def encode(grid: Grid, users: Array, slices: Array, rows: SparseRows, documents_
     visit_users, visit_slices = np.divmod(visits[order[visit_starts]], grid.slices)
     user_starts, width = run_starts(visit_users), grid.topics + 1
     work = _Work(
-        SparseRows(*(np.require(part, kind, "CW") for part, kind in zip(rows, ("i8", "u2", "f4"), strict=True))),
+        SparseRows(*(np.require(part, kind, ["C", "W"]) for part, kind in zip(rows, ("i8", "u2", "f4"), strict=True))),
         order,
         np.append(visit_starts, len(order)),
         visit_slices * width,
