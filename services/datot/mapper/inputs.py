@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from datot.cluster.locations import confined, is_url
+from datot.cluster.locations import confined, is_url, reaches
 from datot.corpus.reading.files import PROSE, extension
 from datot.corpus.reading.rows import Reading, Rows
 from datot.corpus.reading.sources import File, TextFiles, list_files, sources_of
@@ -27,6 +27,10 @@ class StoredFile(File):
 
     root: str
     key: str
+
+    @property
+    def is_pipe(self) -> bool:
+        return False
 
     def rows(self, reading: Reading) -> Iterator[Rows]:
         with downloaded([self]) as [file]:
@@ -107,7 +111,7 @@ class Finder:
             return location
         root = self._root_of(location)
         store, pattern, folder = Store(root), location[len(root) + 1 :], mirror / root.replace("://", "/")
-        keys = _keys_near(store, pattern)
+        keys = [key for key in _keys_near(store, pattern) if reaches(root, f"{root}/{key}", self._state)]
         if not keys:
             raise InputError(f"there is nothing at {location}")
         folders = {str(parent) for key in keys for parent in Path(key).parents}
