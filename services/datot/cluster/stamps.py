@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from datot.cluster.epochs import EpochOverError, latest_epoch
 from datot.model.versions import CLAIM, MANIFEST, STATE, read_manifest
 from datot.store import Store
+from datot.v1.master_pb2 import Job
 from datot.v1.worker_pb2 import Destination, Epoch
+
+
+def mark_of(job: Job) -> str:
+    """A request id gives the same job id again once its job is no longer kept, or under another master."""
+    return f"{job.id}-{job.create_time.ToNanoseconds()}"
 
 
 def stamp(state: Store, destination: Destination, epoch: Epoch) -> None:
@@ -24,9 +30,9 @@ def stamp(state: Store, destination: Destination, epoch: Epoch) -> None:
                 raise EpochOverError("an earlier epoch has published the job's model")
 
 
-def published_by(job: str, out: Store) -> tuple[int, str] | None:
+def published_by(job: Job, out: Store) -> tuple[int, str] | None:
     """The number and fingerprint of the job's version."""
-    for version in _stamped(job, out):
+    for version in _stamped(mark_of(job), out):
         if MANIFEST in version.names():
             manifest = read_manifest(version)
             return manifest["version"], manifest["fingerprint"]

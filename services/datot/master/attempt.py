@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from datot.cluster.specs import given_in
+from datot.cluster.stamps import mark_of
 from datot.errors import DatotError
 from datot.master.crew import Crew
 from datot.master.office import Office
@@ -56,7 +57,7 @@ class Attempt:
             expected = expected_mappers()
             roster.survey()
             waited, mappers, reducers = time.monotonic() - began, len(roster.of(MAPPER)), len(roster.of(REDUCER))
-            if mappers and reducers and (mappers >= expected or waited > limits.patience):
+            if mappers and reducers and (mappers >= expected or waited > min(limits.patience, limits.wait)):
                 return
             if waited > limits.wait:
                 role = REDUCER if mappers else MAPPER
@@ -106,7 +107,7 @@ class Attempt:
         most = min(job.spec.mappers or len(shard_tokens), len(shard_tokens))
         del crew.mappers[most:]
         job.mappers, job.reducers, job.tokens = len(crew.mappers), len(crew.reducers), plan.problem.tokens
-        destination = Destination(location=job.spec.out, job=job.id, state=self._office.state)
+        destination = Destination(location=job.spec.out, job=mark_of(job), state=self._office.state)
         workers = RemoteWorkers(crew, fit, shard_tokens, destination, self._work, self._progress.enter)
         self._progress.checkpoints = checkpoints = Checkpoints(self._out, plan.name, epoch=crew.epoch.number)
 

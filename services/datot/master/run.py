@@ -84,13 +84,13 @@ class Run:
         return False
 
     def _finish_if_published(self) -> bool:
-        if published := published_by(self._job.id, self._out):
+        if published := published_by(self._job, self._out):
             self._finish(*published)
         return bool(published)
 
     def _is_published(self) -> bool:
         with suppress(DatotError):
-            return bool(published_by(self._job.id, self._out))
+            return bool(published_by(self._job, self._out))
         return False
 
     def _finish(self, version: int, fingerprint: str) -> None:
