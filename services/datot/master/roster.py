@@ -24,6 +24,7 @@ _SERVICES = {
     REDUCER: reducer_pb2.DESCRIPTOR.services_by_name["Reducer"],
 }
 IDLE_SHARE = 0.01  # of a core: answering the master and Prometheus takes less
+BURST = 0.05  # seconds of CPU beyond that share, which one scrape or probe does not reach
 SECOND_CHANCE = 1.0  # seconds for a worker that did not answer last time, since everyone waits for it
 
 
@@ -48,6 +49,7 @@ class Member:
     cpu_seconds: float = field(compare=False)
     seen_at: float = field(compare=False)
     busy_at: float = field(compare=False)
+    excess: float = field(compare=False)  # CPU seconds beyond the idle share, since `busy_at`
 
 
 class Roster:
@@ -97,6 +99,9 @@ class Roster:
         if status.version != VERSION:
             return f"it runs datot {status.version}, and the master runs {VERSION}"
         now, before = time.monotonic(), self.answering.get(post)
-        idle = before and status.cpu_seconds - before.cpu_seconds < IDLE_SHARE * (now - before.seen_at)
-        busy_at = before.busy_at if before and idle else now
-        return Member(post, status.instance, max(status.threads, 1), status.cpu_seconds, now, busy_at)
+        busy_at, excess = now, 0.0
+        if before:
+            used = before.excess + status.cpu_seconds - before.cpu_seconds - IDLE_SHARE * (now - before.seen_at)
+            if used < BURST:
+                busy_at, excess = before.busy_at, max(used, 0)
+        return Member(post, status.instance, max(status.threads, 1), status.cpu_seconds, now, busy_at, excess)
