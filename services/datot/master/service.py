@@ -55,6 +55,9 @@ class Master:
         try:
             book.uploads(id).put_chunks(key, chunks())
         except Exception as error:  # The store's library wraps the cause in an error of its own.
+            if sizes[key] > room:  # No job will come to claim the earlier files.
+                book.uploads(id).clear("")
+                self._uploaded.pop(id, None)
             raise (failures or [error])[0] from None
         return reply
 

@@ -1,0 +1,98 @@
+"""What a job may read, and how the master judges its workers and its own past, each without a process."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from datot.cluster.epochs import claim_epoch
+from datot.cluster.stamps import mark_of, published_by, stamp
+from datot.corpus.reading.tally import Tally
+from datot.errors import InputError
+from datot.mapper.inputs import Finder
+from datot.master import roster
+from datot.master.attempt import Attempt
+from datot.master.book import Book
+from datot.master.limits import Limits
+from datot.master.service import Master
+from datot.model.versions import STATE, add_version
+from datot.options import ReadOptions
+from datot.store import Store
+from datot.v1.master_pb2 import Job, JobSpec, UploadRequest
+from datot.v1.worker_pb2 import Destination, Epoch, StatusResponse
+
+
+@pytest.fixture
+def bucket(tmp_path):
+    """A URL whose objects include the master's state."""
+    for key in ("logs/a.csv", "state/uploads/mine/b.csv", "state/uploads/theirs/c.csv"):
+        Store(tmp_path).put(key, b"text\nwords\n")
+    return tmp_path.as_uri()
+
+
+def finder_in(bucket):
+    return Finder([bucket, f"{bucket}/state/uploads/mine"], f"{bucket}/state")
+
+
+@pytest.mark.parametrize("pattern", ["", "/**/*.csv"])
+def test_a_listing_of_a_bucket_leaves_out_the_masters_state(bucket, pattern):
+    found = finder_in(bucket).sources([bucket + pattern, f"{bucket}/state/uploads/mine"], ReadOptions(), Tally())
+    assert [file.path for file in found] == [f"{bucket}/logs/a.csv", f"{bucket}/state/uploads/mine/b.csv"]
+
+
+def test_a_doubled_slash_is_no_way_into_the_state(bucket):
+    with pytest.raises(InputError, match="outside"):
+        finder_in(bucket).file(f"{bucket}//state/uploads/theirs/c.csv")
+
+
+def test_a_job_does_not_take_the_model_of_an_earlier_one_with_its_id(tmp_path):
+    state, out = Store(tmp_path / "state"), Store(tmp_path / "model")
+    earlier, later = (Job(id="same", create_time={"seconds": seconds}) for seconds in (1, 2))
+    claim_epoch(state, 1, b"master")
+
+    def write(version):
+        destination = Destination(location=str(out), job=mark_of(earlier), state=str(state))
+        stamp(version.child(STATE), destination, Epoch(number=1))
+        return {"fingerprint": "f"}
+
+    add_version(out, write)
+    assert (published_by(earlier, out), published_by(later, out)) == ((1, "f"), None)
+
+
+def test_a_job_that_has_waited_its_longest_starts_with_the_workers_it_has(tmp_path):
+    workers = SimpleNamespace(survey=lambda: None, of=lambda role: ["one"], silent={})
+    office = SimpleNamespace(book=Book(Store(tmp_path)), roster=workers, limits=Limits(wait=0.1, patience=600))
+    stages = []
+    job, progress = Job(spec=JobSpec(out=str(tmp_path))), SimpleNamespace(enter=stages.append)
+    Attempt(job, office, progress, lambda: None)._gather(lambda: 2)
+    assert set(stages) <= {"waiting for workers"}
+
+
+def test_a_scrape_is_not_work_and_work_is_seen_after_any_rest(monkeypatch):
+    clock, status = SimpleNamespace(now=0), StatusResponse(version=roster.VERSION)
+    monkeypatch.setattr(roster, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(roster.Post, "connect", lambda *_: SimpleNamespace(call=lambda *_: status))
+    workers = roster.Roster(SimpleNamespace(mappers=lambda: ["a:1"], reducers=list), None, 30)
+
+    def busy_at_after(*cpu_seconds):
+        for used in cpu_seconds:
+            clock.now += 1
+            status.cpu_seconds += used
+            workers.survey()
+        return workers.available[0].busy_at
+
+    assert busy_at_after(*([0.002] * 14 + [0.02]) * 20) == 1
+    assert busy_at_after(0.5) == clock.now
+    assert busy_at_after(*[0.02] * 30) > clock.now - 10  # It mostly waits for a slow store.
+
+
+def test_a_job_that_uploads_too_much_leaves_no_file(tmp_path):
+    master = Master()
+    master.office = SimpleNamespace(book=Book(Store(tmp_path)), limits=Limits(upload_limit=1e-6))
+
+    def upload(name):
+        master.Upload(iter([UploadRequest(request_id="r", name=name, data=bytes(600), last=True)]), None)
+
+    upload("first")
+    with pytest.raises(InputError, match="may upload"):
+        upload("second")
+    assert not Store(tmp_path).keys("uploads")
