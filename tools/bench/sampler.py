@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from bisect import bisect_left
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from statistics import median
 from typing import Any
@@ -28,17 +30,21 @@ from tools.bench.harness import Figure, main, timed
 PRIORS = {"alpha": 0.5, "beta": 0.1}
 PEER_SWEEPS = 100
 WARM_SWEEPS, TIMED_SWEEPS = 30, 20
-LADDER = (5, 8, 12, 16, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90, 100, 120, 150, 200)
+LADDER = (4, 6, 8, 10, 12, 16, 20, 25, 30, 35, 40, 45, 50, 55, 60, 65, 70, 80, 90, 100, 120, 150)
 
 
 def sooner(what: str, split: Split, peer: peers.Trained, at_least: float | None, **options: Any) -> Figure:
-    """Time whole fits, publishing included, with more and more sweeps until one scores as well as the peer."""
+    """Time the shortest whole fit, publishing included, that scores as well as the peer."""
     goal = split.perplexity(peer.topic_words)
-    datot.fit(split.corpus, threads=1, sweeps=1, **options)  # Loads the kernels.
-    for sweeps in LADDER:
-        seconds, model = timed(lambda: datot.fit(split.corpus, threads=1, sweeps=sweeps, **options))  # noqa: B023
-        if (perplexity := split.perplexity(model.topic_words)) <= goal:
-            break
+    datot.fit(split.corpus, threads=1, sweeps=1, progress=False, **options)  # Loads the kernels.
+
+    @cache
+    def fitted(sweeps: int) -> tuple[float, float]:
+        seconds, model = timed(lambda: datot.fit(split.corpus, threads=1, sweeps=sweeps, progress=False, **options))
+        return seconds, split.perplexity(model.topic_words)
+
+    sweeps = LADDER[bisect_left(LADDER[:-1], True, key=lambda sweeps: fitted(sweeps)[1] <= goal)]
+    seconds, perplexity = fitted(sweeps)
     detail = f"{perplexity:.0f} in {seconds:.2f} s ({sweeps} sweeps) against {goal:.0f} in {peer.seconds:.1f} s"
     return Figure(what, peer.seconds / seconds * (perplexity <= goal), "× sooner", detail, at_least)
 
