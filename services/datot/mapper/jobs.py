@@ -14,7 +14,8 @@ from datot.errors import InputError
 from datot.mapper import inputs
 from datot.mapper.preparation import prepare_across
 from datot.mapper.steps import Reader, SharedScratch, help_with, reading_options
-from datot.model.model import load
+from datot.model.model import Model, load
+from datot.model.versions import content_of, current_version
 from datot.options import Options, ReadOptions, UpdateOptions
 from datot.rpc.connection import Connection
 from datot.rpc.credentials import Credentials
@@ -102,7 +103,7 @@ class Preparer:
         self._notices += found.notices()
         with inputs.as_files(sources) as files:
             revised = prepare_update(model, files or None, options, self._folder, out, self._notices.append)
-        if revised is None and self._spec.out != self._spec.model:
+        if revised is None and self._spec.out != self._spec.model and not _is_current_in(out, model):
             self._session.check()
             model.save(self._spec.out)
         return revised
@@ -110,3 +111,11 @@ class Preparer:
     def _forget(self, options: ForgetOptions) -> Prepared | None:
         model, users = load(self._spec.model), list(self._spec.users)
         return prepare_forgetting(model, users, options.even_unknown, self._threads, self._folder, self._notices.append)
+
+
+def _is_current_in(out: Store, model: Model) -> bool:
+    """A copy bears no job's stamp, so this is how a job that is run again finds it made."""
+    try:
+        return content_of(out, current_version(out)) == content_of(model.stored.location, model.version)
+    except InputError:
+        return False

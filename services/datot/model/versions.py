@@ -120,6 +120,14 @@ def read_manifest(version: Store) -> Manifest:
     return manifest
 
 
+def content_of(store: Store, number: int) -> Manifest:
+    """Equal for a version and its copies."""
+    try:
+        return read_manifest(version_store(store, number)) | {"version": None, "published": None}
+    except DamagedModelError:  # That is a reason to roll back, or to publish over it.
+        return {"damaged": number}
+
+
 def seal_state(version: Store) -> Manifest:
     """List the checksums of the state's files, apart from the manifest because they grow with the corpus."""
     state = version.child(STATE)

@@ -1,11 +1,9 @@
 """`datot.rollback`: publish an earlier version again."""
 
-from typing import Any
-
-from datot.errors import DamagedModelError, InputError
+from datot.errors import InputError
 from datot.model.forgotten import forgotten_by
 from datot.model.model import Model, load
-from datot.model.versions import kept_versions, read_manifest, version_store
+from datot.model.versions import content_of, kept_versions
 from datot.store import Location, Store
 
 
@@ -32,16 +30,9 @@ def rollback(model: Model | Location | Store, to: int | None = None) -> Model:
 
 def _previous(location: Store, kept: list[int]) -> int:
     """After a rollback, this is the version before the one that came back, and not the one that was rejected."""
-    contents = [_content(location, version) for version in kept]
+    contents = [content_of(location, version) for version in kept]
     first = contents.index(contents[-1])
     if first == 0:
         choice = f"; --to chooses among {', '.join(map(str, kept[:-1]))}" if kept[:-1] else ""
         raise InputError(f"{location} keeps nothing older than what its version {kept[-1]} holds{choice}")
     return kept[first - 1]
-
-
-def _content(location: Store, version: int) -> dict[str, Any]:
-    try:
-        return read_manifest(version_store(location, version)) | {"version": None, "published": None}
-    except DamagedModelError:  # That is a reason to roll back.
-        return {"damaged": version}
