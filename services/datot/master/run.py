@@ -138,13 +138,13 @@ class Run:
         self._check()
 
     def _expected_mappers(self) -> int:
-        """After a fault, the job goes on with whoever is left."""
+        """After a fault, the job goes on with whoever is left. If they fail too, they may be too few to hold it."""
         try:
             expected = self._office.roster.fleet.want(self._job.spec.mappers or None)
         except Exception as error:
             log("cannot ask for mappers", logging.WARNING, error)
             return 0
-        return expected if self._first_attempt else 0
+        return expected if self._first_attempt or self._record.tries > 1 else 0
 
     def _check(self) -> None:
         office = self._office
