@@ -28,16 +28,22 @@ class Scratch:
         stream = pa.BufferOutputStream()
         with pa.ipc.new_stream(stream, rows.schema) as writer:
             writer.write_batch(rows)
-        self._store.put(key, memoryview(stream.getvalue()).cast("B"))
+        self._write(key, memoryview(stream.getvalue()).cast("B"))
 
     def get(self, key: str) -> pa.RecordBatch:
         if key in self._held:
             return self._held[key]
-        return pa.ipc.open_stream(pa.py_buffer(self._store.get(key))).read_next_batch()
+        return pa.ipc.open_stream(pa.py_buffer(self._read(key))).read_next_batch()
 
     def clear(self, folder: str) -> None:
         self._held = {key: rows for key, rows in self._held.items() if not key.startswith(f"{folder}/")}
         self._store.clear(folder)
+
+    def _write(self, key: str, data: memoryview) -> None:
+        self._store.put(key, data)
+
+    def _read(self, key: str) -> memoryview:
+        return self._store.get(key)
 
 
 def gathered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
