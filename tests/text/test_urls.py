@@ -31,6 +31,8 @@ from datot.text.urls import split_url
         ("/search?keyword=red+shoes%20sale&author=tolstoy&side=left", "search red shoes sale tolstoy left"),
         ("/shoes?utm_source=news&utm_medium=email&gclid=abc&fbclid=def&ref=home&_ga=x", "shoes"),
         ("/wiki/Category:MachineLearning", "wiki category machinelearning"),
+        ("/tom&jerry/Secret_Wars:_Heroes?q=night+at+sea&#top", "tom jerry secret wars heroes night at sea"),
+        ("/cars?q=red&amp;x=blue&", "cars red blue"),
         ("/@handle/story", "handle story"),
         ("http://xn--e1afmkfd.xn--p1ai/" + quote("Новости/футбол-сегодня"), "пример новости футбол сегодня"),
         ("http://пример.рф/Новости", "пример новости"),
@@ -63,6 +65,20 @@ def test_words(url, expected):
         "/shop?q=hidden%u0040hidden.com",
         r"/shop?q=hidden\u0040hidden.com",
         "/shop?first_name=hidden&last-name=hidden&fname=hidden&lname=hidden&customer[full_name]=hidden",
+        *(
+            f"/shop{place}hidden.hidden{spell(at)}hidden.com"
+            for place in ("/", "?", "?q=")
+            for at in ("&#64;", "&#064;", "&#x40;", "&commat;", "&amp;#64;", "[at]", " (AT) ", "_at_", " at ", "{at}")
+            for spell in (str, quote)
+        ),
+        "/shop/hidden-at-hidden-dot-de",
+        "/shop/hidden[at]hidden.de",
+        "/shop/password:hidden",
+        "/shop/user:hidden/api_key%3Ahidden/accessToken:hidden",
+        "/shop?q=Authorization:+Bearer+hidden",
+        "/shop?q=%22password%22+:+%22hidden%22",
+        "/shop?usr=hidden&senha=hidden&tkn=hidden&recipient=hidden",
+        "/shop/(S(lit3py55t21z5v55vlm25s55))/",
         "/shop;jsessionid=hidden",
         "/shop/sid=hidden/",
         "/shop#access_token=hidden",
@@ -98,6 +114,11 @@ def test_secrets_give_no_words(url):
 )
 def test_other_secrets(url):
     assert "hidden" not in split_url(url)
+
+
+@pytest.mark.parametrize("name", ["PHPSESSID", "otp", "magic-link", "passcode", "jwt"])
+def test_a_segment_after_a_secrets_name(name):
+    assert "hidden" not in split_url(f"/{name}/hidden")
 
 
 def test_unnamed_random_ids_give_no_words():

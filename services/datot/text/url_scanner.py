@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from datot.arrays import Array
-from datot.text.url_names import BEFORE_SECRETS, BOUNDARY, FOUND, SYMBOLS, UNREAD_KEYS
+from datot.text.url_names import BEFORE_SECRETS, BOUNDARY, DOMAINS, FOUND, SECRET_LABELS, SYMBOLS, UNREAD_KEYS
 
 Bytes = Any  # bytes and bytearray, or arrays of uint8
 
@@ -17,7 +17,8 @@ MOST_GROWTH = 2  # what is written for a URL is at most this much longer than it
 _SPACE, _HASH, _PERCENT, _AMPERSAND, _SLASH, _COLON, _SEMICOLON, _EQUALS, _QUESTION, _AT, _BACKSLASH, _X = (
     b" #%&/:;=?@\\x"
 )
-_BRACKET = ord("[")
+_BRACKET, _CLOSING_BRACKET, _CLOSING_PARENTHESIS = b"[])"
+_AMP, _COMMAT, _WORD_AT = (np.array(list(word)) for word in (b"amp", b"commat", b"at"))
 _LONGEST_INTRODUCTION = 24
 _WIDE_AT = int.from_bytes("\uff20".encode())  # what a Chinese or Japanese keyboard types for @
 _CODED_AT = int.from_bytes(b"u0040")  # after % or \, as JavaScript and JSON may write it
@@ -94,7 +95,9 @@ def _query(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     while start < end and url[start] != _HASH:
         stop = _find(url, start + 1, end, _AMPERSAND, _HASH, _HASH)
         equals = _find(url, start + 1, stop, _EQUALS, _EQUALS, _EQUALS)
-        if equals < stop:
+        if stop < end and _is_entity(url, stop + 1, end, False):  # The value goes on, as in ann&#64;corp.com.
+            pass
+        elif equals < stop:
             at = _parameter(url, start + 1, equals, stop, out, at)
         elif url[start] == _QUESTION:  # Later on, it could be the rest of a password with an & in it.
             at = _field(url, start + 1, stop, out, at)
@@ -111,13 +114,23 @@ def _field(url: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     first_at, i = at, start
     wary = False  # Beside a random run, a run must look more like a word.
     all_length = all_changes = base64 = 0
-    humped = False
+    humped = had_at = False
+    label = start  # where the last word since a colon starts
     while i < end:
         run = i
         i, length, changes, digits, kinds = _run(url, i, end)
-        after = _read(url, i, end)[1] if i < end else end
-        if i < end and _hides_something(url, start, i, end):
-            return first_at
+        after, label = end, run if length else label
+        if i < end:
+            separator, after = _read(url, i, end)
+            if _hides_something(url, start, label, i, end):
+                return first_at
+            if separator == _COLON:
+                label = after
+            if length == 2 and _after(_WORD_AT, url, run, i) == i:  # ann[at]corp.de, ann-at-corp-dot-com
+                bracketed = separator in (_CLOSING_BRACKET, _CLOSING_PARENTHESIS)
+                if bracketed or (not had_at and _has_name(DOMAINS, url, i, end)):
+                    return first_at
+                had_at = True
         if (kinds & 1 << _FOREIGN or digits >= 4) and _has_other_at(url, run, i):
             return first_at
         if kinds & 1 << _FOREIGN:
@@ -175,16 +188,39 @@ def _is_random(length: int, changes: int, digits: int, kinds: int, hexadecimal: 
     return digits > 4 or (changes > 2 and (digits > 0 or 3 * changes > length))
 
 
-def _hides_something(url: Bytes, start: int, i: int, end: int) -> bool:
-    """Whether the separator at i shows its field to be an e-mail address, another URL, JSON or escaped twice."""
+def _hides_something(url: Bytes, start: int, label: int, i: int, end: int) -> bool:
+    """Whether the separator at i shows an e-mail address, a labelled secret, another URL, JSON or a second escape."""
     byte, after = _read(url, i, end)
     if _KINDS[byte] == _UNSAFE:
         return byte != _AT or i > start  # @name is a public handle.
     if byte == _PERCENT:
         return after + 1 < end and _HEX[url[after]] >= 0 and _HEX[url[after + 1]] >= 0
     if byte == _COLON:
-        return after < end and _read(url, after, end)[0] == _SLASH
+        return (after < end and _read(url, after, end)[0] == _SLASH) or _has_name(SECRET_LABELS, url, label, i)
+    if byte == _AMPERSAND:
+        return _is_entity(url, after, end, True)  # In a path, the entity's # or ; has ended the field.
     return byte == _SLASH and i == start
+
+
+def _is_entity(url: Bytes, start: int, end: int, if_cut: bool) -> bool:
+    """Whether what follows an & is HTML that may stand for @: #64, #x40 or commat, perhaps after amp;."""
+    after = _after(_AMP, url, start, end)
+    if after > start:
+        start = _read(url, after, end)[1] if after < end else end
+    if start == end:
+        return if_cut
+    byte, after = _read(url, start, end)
+    if byte == _HASH:
+        return after < end and (_KINDS[url[after]] == _DIGIT or url[after] | 32 == _X)
+    return _after(_COMMAT, url, start, end) > start
+
+
+def _after(word: Array, url: Bytes, start: int, end: int) -> int:
+    """Where the word ends if it stands at `start` in either case, and else `start`."""
+    for i in range(len(word)):
+        if start + i == end or url[start + i] | 32 != word[i]:
+            return start
+    return start + len(word)
 
 
 def _has_other_at(url: Bytes, start: int, end: int) -> bool:
