@@ -23,6 +23,8 @@ class Events:
     time_kind: str | None = "calendar"
     batch_size: int = 1000
     ids: list | None = None
+    names = ("events",)
+    can_read_again = False
 
     def settled(self):
         return {}

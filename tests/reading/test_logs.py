@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datot.corpus.names import hashed
 from datot.corpus.reading.requests import is_robot
 from datot.errors import InputError
 from tests.reading.helpers import Read, utc
@@ -145,6 +146,16 @@ def test_cookies_name_visitors_without_their_secrets():
     users = Read([{"url": "/a", "session": f"SECRET{n % 2}"} for n in range(3)], user="session").users
     assert users[0] == users[2] != users[1]
     assert "SECRET" not in str(users)
+
+
+def test_a_login_is_hashed_if_it_looks_like_a_key(save):
+    names = ["ann", "ann.smith1234567890123456@corp.example", "christopher.anderson2", "CORP_christopher_anderson"]
+    keys = ["test_4eC39HqLyjWDarjt", "0f" * 16, "123e4567-e89b-12d3-a456-426614174000", "pat-aB3dE_fGh1jK-mNoPq5sT"]
+    path = save("a.log", "".join(line(user=user) for user in names + keys))
+    assert Read(path).users == [[user] for user in (*names, *map(hashed, keys))]
+    assert "look like API keys" in Read(path).notices
+    assert Read(path, user="remote_addr").users == [["10.0.0.1"]] * 8
+    assert Read([{"url": "/a", "user_id": key} for key in keys]).users == [[key] for key in keys]
 
 
 def test_ids_and_messages_show_no_urls(save):

@@ -157,3 +157,16 @@ def test_a_crash_at_any_write_leaves_a_model_and_repeating_finishes(known, folde
         assert datot.forget(crash, LEAVER).fingerprint == expected
         assert traces(crash) == set() and len(versions(crash)) == 1 and not (crash / "checkpoints").exists()
     assert seen == {known.fingerprint, expected}
+
+
+@pytest.mark.parametrize("field", ["session", "remote_user"])
+def test_a_hashed_visitor_is_found_and_forgotten_by_the_logged_value(folder, field):
+    keys = [f"made_up_0123456789abcdef{number}" for number in range(3)]
+    rows = [{field: key, "url": "/red/cars"} for key in keys]
+    model = datot.fit(datot.read(rows, user=field), topics=2, sweeps=1, out=folder)
+    assert traces(folder, keys) == set()
+    stored = model.interests(keys[0]).user
+    left = datot.forget(folder, keys[0])
+    assert set(model.users) - set(left.users) == {stored}
+    assert datot.forget(folder, [keys[0], stored]).version == left.version
+    assert set(datot.update(folder, rows[::-1], sweeps=1).users) == set(left.users)

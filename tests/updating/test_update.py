@@ -211,3 +211,35 @@ def test_a_week_from_the_command_line(model, logs, folder, capsys):
     found = [topic_of(datot.load(folder), own_words(topic)) for topic in range(SITE.topics)]
     assert found == [topic_of(model, own_words(topic)) for topic in range(SITE.topics)]
     assert np.unique(found).size == SITE.topics
+
+
+def test_a_rotated_logs_name_gives_new_ids_each_day(tmp_path):
+    def log(name, number):
+        return written(tmp_path / name, visit(f"10.0.0.{number}", own_words(number), number))
+
+    model = datot.fit(datot.read(log("access.log.1", 0)), topics=2, sweeps=1)
+    for number, name in enumerate(["access.log.1", "other.log", "access.log.1"], 1):
+        model = datot.update(model, log(name, number), sweeps=1)
+    ids = ["access.log.1:1", "access.log.1#2:1", "other.log:1", "access.log.1#3:1"]
+    assert [list(model.document(id).document.authors) for id in ids] == [[f"10.0.0.{number}"] for number in range(4)]
+
+
+ROBOT = visit("10.0.0.1", ["cars"], 5).replace(b"Mozilla", b"Googlebot")
+
+
+@pytest.mark.parametrize(("name", "content"), [("new.log", b""), ("new.log.gz", b""), ("new.log", ROBOT * 3)])
+def test_an_empty_day_succeeds_and_the_window_applies(model, logs, folder, tmp_path, name, content, capsys):
+    command = ["update", str(folder), str(written(tmp_path / name, content))]
+    assert main(command) == 0
+    assert "nothing usable" in capsys.readouterr().err
+    assert versions(folder) == [1]
+    assert main([*command, "--window", "2d", "--sweeps", "1"]) == 0
+    assert datot.load(folder).info().documents == documents_in(*logs[3:5])
+
+
+@pytest.mark.parametrize(
+    "content", [b"not a log\n" * 9, ROBOT * 60 + b"not a line\n" * 30, b"\x1f\x8b\x08\0\0\0", bytes(range(256)) * 9]
+)
+def test_an_unreadable_day_fails(model, folder, tmp_path, content):
+    assert main(["update", str(folder), str(written(tmp_path / "new.log", content)), "--window", "2d"]) == 2
+    assert versions(folder) == [1]

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from datot.corpus.names import hashed
 from datot.options import SourceOptions, TextOptions
 
 # The rest of the text options live on in the tokenizer.
@@ -20,6 +21,14 @@ class Ledger:
     marks: list[str] = field(default_factory=list)  # of the inputs: see datot.corpus.repeats
     everywhere: list[str] = field(default_factory=list)  # words left out for being in most documents
     forgotten: list[str] = field(default_factory=list)  # users, as `_seal` gives them
+    sources: dict[str, int] = field(default_factory=dict)  # how often each name was read, by its hash
+
+    def having_read(self, names: Iterable[str]) -> Self:
+        return replace(self, sources=self.sources | {key: self.sources.get(key, 0) + 1 for key in map(hashed, names)})
+
+    def unused_name(self, name: str) -> str:
+        """What a source is called in the ids of its rows. A rotated log has the same name every day."""
+        return f"{name}#{times + 1}" if (times := self.sources.get(hashed(name))) else name
 
     def has_forgotten(self, user: str) -> bool:
         return any(_seal(user, salt) in self._forgotten for salt in self._salts)

@@ -1,7 +1,7 @@
 """`datot.read`: the three steps from a source to a corpus, run in one process."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from functools import partial, reduce
@@ -12,13 +12,13 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from datot.arrays import Strings
-from datot.corpus.buckets import BUCKETS, FOLDER, Batches, Buckets, parse_source
+from datot.corpus.buckets import BUCKETS, FOLDER, Batches, Buckets, ParsedSource, parse_source
 from datot.corpus.corpus import Corpus
 from datot.corpus.counting import Tally, count_tokens
 from datot.corpus.ledger import Ledger, remembered
 from datot.corpus.lexicon import first_tokenizer
 from datot.corpus.pieces import Scratch
-from datot.corpus.repeats import Repeats
+from datot.corpus.repeats import Repeats, Trail, without_copies
 from datot.corpus.sharding import Dealt, ShardSummary, assemble, deal
 from datot.corpus.threads import mapped, ranges
 from datot.corpus.time_slices import choose_axis
@@ -43,7 +43,12 @@ class Events(Protocol):
     def content(self) -> str: ...
     @property
     def time_kind(self) -> str | None: ...
-    def files(self) -> Iterable[Iterator[pa.RecordBatch]]: ...
+    @property
+    def names(self) -> list[str]: ...
+    @property
+    def can_read_again(self) -> bool: ...
+    def files(self) -> list[Iterator[pa.RecordBatch]]: ...
+    def files_again(self) -> list[Iterator[pa.RecordBatch]]: ...
     def notices(self) -> list[str]: ...
     def settled(self) -> dict[str, str]: ...
 
@@ -66,9 +71,8 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
     threads = min(threads or available_cores(), MOST_THREADS)
     scratch = Scratch(store.child("scratch"), SCRATCH_MEMORY)
     try:
-        repeats = Repeats()
-        tokenizer, files = _opened(events, list(map(repeats.recorded, events.files())), options)
-        buckets = Buckets(scratch, [parse_source(files, tokenizer, scratch, "0", threads)])
+        tokenizer, files = _opened(events, events.files(), options)
+        buckets, marks, copies = _filed_once(events, files, tokenizer, scratch, threads)
         shares = ranges(BUCKETS, int(buckets.counts.sum()) // SHARE_WORDS)
 
         def count(coder: TokenCoder) -> Tally:
@@ -80,12 +84,39 @@ def prepare(events: Events, options: TextOptions, store: Store, threads: int | N
             dealt.add(share)
         scratch.clear(FOLDER)
         each = partial(mapped, threads=threads)
-        ledger = Ledger(events.settled() | remembered(options), repeats.marks)
-        return finish(scratch, dealt, vocabulary, events.time_kind, events.notices(), store, each, ledger=ledger)
+        ledger = Ledger(events.settled() | remembered(options), marks).having_read(events.names)
+        return finish(
+            scratch, dealt, vocabulary, events.time_kind, events.notices() + copies, store, each, ledger=ledger
+        )
     finally:
         store.clear("scratch")
         del scratch
         pa.default_memory_pool().release_unused()
+
+
+def _filed_once(
+    events: Events, files: list[Batches], tokenizer: Tokenizer, scratch: Scratch, threads: int
+) -> tuple[Buckets, list[str], list[str]]:
+    """The documents, with the marks and notices of `without_copies`."""
+    parsed, trails = parse_files(files, [[]] * len(files), tokenizer, scratch, "0", threads)
+
+    def read_again(known: list[list[str]]) -> list[Trail]:
+        nonlocal parsed
+        scratch.clear(FOLDER)
+        parsed, trails = parse_files(events.files_again(), known, tokenizer, scratch, "0", threads)
+        return trails
+
+    marks, notices = without_copies(trails, events.content, read_again if events.can_read_again else None)
+    return Buckets(scratch, [parsed]), marks, notices
+
+
+def parse_files(
+    files: Sequence[Batches], known: list[list[str]], tokenizer: Tokenizer, scratch: Scratch, name: str, threads: int
+) -> tuple[ParsedSource, list[Trail]]:
+    """`parse_source`, without what each file's `known` marks stand for."""
+    repeats = list(map(Repeats, known))
+    parsed = parse_source(list(map(Repeats.unseen, repeats, files)), tokenizer, scratch, name, threads)
+    return parsed, [each.trail for each in repeats]
 
 
 def _opened(

@@ -6,8 +6,10 @@ known mark starts as another did, and counts only from there on.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +22,24 @@ MARK_BYTES = 8 << 20
 EVENT_BYTES = 32  # counted for each event beside its text
 
 
+class Trail(NamedTuple):
+    """What reading one file left."""
+
+    opening: str  # the mark of its first event, or nothing if that has no time
+    marks: list[str]
+    skipped: int
+
+
 class Repeats:
     def __init__(self, marks: Iterable[str] = ()) -> None:
         self._marks = set(marks)
+        self._opening = ""
         self.skipped = 0  # events
+
+    @property
+    def trail(self) -> Trail:
+        """If this has read one file."""
+        return Trail(self._opening, self.marks, self.skipped)
 
     @property
     def marks(self) -> list[str]:
@@ -31,11 +47,15 @@ class Repeats:
 
     def unseen(self, file: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """One file's events, less those at its start that an earlier file had."""
-        lengths = np.array(sorted({int(mark.partition(":")[0]) for mark in self._marks}), np.int64)
+        lengths = np.array(sorted(set(map(_length, self._marks))), np.int64)
         marks: set[str] = set()
         held: list[pa.RecordBatch] = []  # until the next mark shows whether they are known
         familiar = bool(len(lengths))
-        for events, mark, regular in _stretches(file, lengths, marks):
+        for number, (events, mark, regular) in enumerate(_stretches(file, lengths, marks)):
+            if not number and events["time"][0].is_valid:
+                first = _Prefix()
+                first.add(events.slice(0, 1))
+                self._opening = first.mark()
             held.append(events)
             if familiar and mark in self._marks:
                 self.skipped += sum(map(len, held))
@@ -47,9 +67,39 @@ class Repeats:
         self._marks |= marks
 
     def recorded(self, file: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """All of one file's events. Unlike `unseen`, this may run for several files at once."""
+        """All of one file's events. They leave their marks, and none is skipped."""
         for events, _, _ in _stretches(file, np.zeros(0, np.int64), self._marks):
             yield events
+
+
+def without_copies(
+    trails: Sequence[Trail], content: str, read_again: Callable[[list[list[str]]], Sequence[Trail]] | None
+) -> tuple[list[str], list[str]]:
+    """Count once what several logs of one input share. Returns the marks of them all, and notices.
+
+    Files are read side by side, so a copy shows only afterwards. Then `read_again`, if that can be done, reads
+    them all anew, and is given the marks that each is to know: those of the shorter files that start as it does.
+    Equal texts, or equal URLs without times, may be meant, and all count.
+    """
+    known: list[list[str]] = [[] for _ in trails]
+    by_opening: defaultdict[str, set[str]] = defaultdict(set)
+    dated = [index for index, trail in enumerate(trails) if trail.opening and content == "url"]
+    for index in sorted(dated, key=lambda index: max(map(_length, trails[index].marks))):
+        shorter = by_opening[trails[index].opening]
+        known[index] = sorted(shorter)
+        shorter.update(trails[index].marks)
+    notices = []
+    if any(known) and read_again:
+        trails = read_again(known)
+        if skipped := sum(trail.skipped for trail in trails):
+            notices.append(f"Requests skipped because another file has them too: {skipped:,}")
+    elif any(known):
+        notices.append("Some inputs start alike, and what they share counts twice: only files are checked for copies")
+    return sorted({mark for trail in trails for mark in trail.marks}), notices
+
+
+def _length(mark: str) -> int:
+    return int(mark.partition(":")[0])
 
 
 def _stretches(

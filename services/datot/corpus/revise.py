@@ -129,6 +129,7 @@ class Revision:
         scratch.clear("rows")
         reading = (changes.events.settled() if changes.events else {}) | remembered(changes.options)
         ledger = replace(self._ledger, reading=reading, marks=self._repeats.marks)
+        ledger = ledger.having_read(changes.events.names if changes.events else ())
         dealt.times = _vouched_for(dealt.times, latest)
         corpus = finish(
             scratch, dealt, vocabulary, self._time_kind, self.notices, self._store, self._each, ledger=ledger
@@ -151,15 +152,17 @@ class Revision:
 
     def _admitted(self, events: Events) -> Iterator[pa.RecordBatch]:
         """The events that are new, and not those of forgotten users."""
-        earlier, unwanted = self._earlier, 0
+        earlier, unwanted, unseen = self._earlier, 0, 0
         for batch in chain.from_iterable(map(self._repeats.unseen, events.files())):
             if (events.content == "url") != earlier.from_urls:
                 had, flag = ("URLs", "--url") if earlier.from_urls else ("text", "--text")
                 raise InputError(f"the model was trained on {had}, and this input is not: name the column with {flag}")
             wanted = without_users(batch, self._ledger.has_forgotten)[0] if self._ledger.forgotten else batch
-            unwanted += len(batch) - len(wanted)
+            unwanted, unseen = unwanted + len(batch) - len(wanted), unseen + len(batch)
             yield wanted
         self.notices += events.notices()
+        if not (unseen or self._repeats.skipped):
+            self.notices.append("The input holds nothing usable, so no document is added.")
         self._note("Documents skipped because the model has read them before", self._repeats.skipped)
         self._note("Documents skipped because their users are forgotten", unwanted)
         self._time_kind = _joint_kind(self._time_kind, events.time_kind)

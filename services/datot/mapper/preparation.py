@@ -14,6 +14,7 @@ from datot.corpus.ledger import Ledger, remembered
 from datot.corpus.lexicon import first_tokenizer
 from datot.corpus.prepare import finish
 from datot.corpus.reading.tally import Tally
+from datot.corpus.repeats import Trail, without_copies
 from datot.corpus.sharding import Dealt, ShardSummary
 from datot.corpus.time_slices import TimeSummary
 from datot.corpus.vocabulary import merge_vocabulary
@@ -52,17 +53,24 @@ def prepare_across(
         parts = step("assemble", len(shards), orders | vars(shared_users))
         return [ShardSummary(*shard) for part in parts for shard in part["shards"]]
 
-    opening, events, marks = read(), read(), set()
+    opening, events = read(), read()
     batches = opening.batches()
     first = list(islice(batches, 1))
     tokenizer, _ = first_tokenizer(chain(first, batches), opening.content, options)
     del opening, batches, first, _
     orders = {"sources": list(map(inputs.to_json, sources)), "options": asdict(options), "files": option_files}
-    for part in step("parse", len(sources), orders | {"tokenizer": tokenizer.to_json()}):
-        marks.update(part["marks"])
-        for tally in part["tallies"]:
-            events.tally.add(Tally.from_json(tally))
-    events.tally.check()
+
+    def parse(known: list[list[str]], total: Tally) -> list[Trail]:
+        trails = []
+        for part in step("parse", len(sources), orders | {"tokenizer": tokenizer.to_json(), "known": known}):
+            trails += [Trail(*trail) for trail in part["trails"]]
+            for tally in part["tallies"]:
+                total.add(Tally.from_json(tally))
+        total.check()
+        return trails
+
+    trails = parse([[]] * len(sources), events.tally)
+    marks, copies = without_copies(trails, events.tally.content, partial(parse, total=Tally()))
 
     vocabulary, dealt = merge_vocabulary(scratch.buckets(), tokenizer, options, count), Dealt()
     plain = {name: value for name, value in vars(vocabulary).items() if name not in ("tokenizer", "coder", "words")}
@@ -71,7 +79,8 @@ def prepare_across(
         pieces, shared_users = defaultdict(list, part["pieces"]), set(part["shared_users"])
         dealt.add(Dealt(pieces, shared_users, times, part["documents"], part["emptied"]))
     scratch.clear(FOLDER)
-    ledger = Ledger(events.settled() | remembered(options), sorted(marks))
-    corpus = finish(scratch, dealt, vocabulary, events.time_kind, events.notices(), store, assemble, ledger=ledger)
+    ledger = Ledger(events.settled() | remembered(options), marks).having_read(events.names)
+    notices = events.notices() + copies
+    corpus = finish(scratch, dealt, vocabulary, events.time_kind, notices, store, assemble, ledger=ledger)
     scratch.store.clear("")
     return corpus

@@ -4,6 +4,7 @@ The leading mapper writes a step's *orders* to the scratch store, and each part 
 """
 
 import json
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -15,14 +16,13 @@ import numpy as np
 import pyarrow as pa
 
 from datot.arrays import Array, Strings
-from datot.corpus.buckets import BUCKETS, Buckets, ParsedSource, parse_source
+from datot.corpus.buckets import BUCKETS, Buckets, ParsedSource
 from datot.corpus.counting import count_tokens
 from datot.corpus.pieces import Scratch
-from datot.corpus.prepare import MOST_THREADS
+from datot.corpus.prepare import MOST_THREADS, parse_files
 from datot.corpus.reading.events import EventReader
 from datot.corpus.reading.sources import Source
 from datot.corpus.reading.tally import Tally
-from datot.corpus.repeats import Repeats
 from datot.corpus.sharding import Dealt, assemble, deal
 from datot.corpus.threads import mapped, ranges
 from datot.corpus.time_axis import TimeAxis
@@ -52,7 +52,7 @@ class Reader(EventReader):
 
 
 class SharedScratch(Scratch):
-    """Pieces that other processes wrote, so Arrow checks them before it trusts their offsets."""
+    """Pieces that other processes wrote. Kernels index with their words, so each ends with a checksum."""
 
     def __init__(self, store: Store, check: Callable[[], None]) -> None:
         super().__init__(store)
@@ -83,6 +83,19 @@ class SharedScratch(Scratch):
         parsed = [ParsedSource(part["words"], part["counts"], part["pieces"]) for part in self.results("parse")]
         return Buckets(self, parsed)
 
+    def _write(self, key: str, data: memoryview) -> None:
+        self.store.put(key, b"".join([data, _checksum(data)]))
+
+    def _read(self, key: str) -> memoryview:
+        stored = self.store.get(key)
+        if stored[-4:] != _checksum(stored[:-4]):
+            raise StoreError(f"{self.store}/{key} is damaged")
+        return stored[:-4]
+
+
+def _checksum(data: memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
+
 
 def help_with(request: HelpRequest, check: Callable[[], None], threads: int) -> None:
     if request.step not in _STEPS:
@@ -103,11 +116,12 @@ def reading_options(given: Facts, files: Facts) -> Iterator[Facts]:
 def _parse(scratch: SharedScratch, orders: Facts, part: int, threads: int, check: Callable[[], None]) -> Facts:
     sources = list(map(inputs.from_json, orders["sources"]))
     with reading_options(orders["options"], orders["files"]) as options:
-        reader, repeats = Reader(sources, ReadOptions(**options), check), Repeats()
-    own = [(sources[index], Tally()) for index in ranges(len(sources), orders["parts"])[part]]
-    files = [repeats.recorded(reader.read_source(source, tally)) for source, tally in own]
-    parsed = parse_source(files, Tokenizer.from_json(orders["tokenizer"]), scratch, str(part), threads)
-    return vars(parsed) | {"tallies": [tally.to_json() for _, tally in own], "marks": repeats.marks}
+        reader = Reader(sources, ReadOptions(**options), check)
+    own = {index: Tally() for index in ranges(len(sources), orders["parts"])[part]}
+    files = [reader.read_source(sources[index], tally) for index, tally in own.items()]
+    known = [orders["known"][index] for index in own]
+    parsed, trails = parse_files(files, known, Tokenizer.from_json(orders["tokenizer"]), scratch, str(part), threads)
+    return vars(parsed) | {"tallies": [tally.to_json() for tally in own.values()], "trails": trails}
 
 
 def _count(scratch: SharedScratch, orders: Facts, part: int, threads: int, _: object) -> Facts:

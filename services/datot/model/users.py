@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from datot.arrays import Array, Strings, starts_of
-from datot.corpus.names import clean_name
+from datot.corpus.names import SHORTEST_KEY, clean_name, hashed
 from datot.model.ranking import ranges
 from datot.model.records import Cells, Grid
 
@@ -46,9 +46,11 @@ class Users:
         return dict(zip(self.names(users), users.tolist(), strict=True)).get(name)
 
     def spelling(self, name: str) -> str:
-        """A name as it is stored. Reading tidies authors' names, and people ask for them as their file has them."""
+        """A name as it is stored. Reading tidies names and hashes keys, and people ask as their file has them."""
         tidy = clean_name(name)
-        return tidy if tidy != name and self.find(name) is None and self.find(tidy) is not None else name
+        if (tidy == name and len(name) < SHORTEST_KEY) or self.find(name) is not None:
+            return name
+        return next((stored for stored in (tidy, hashed(name)) if self.find(stored) is not None), name)
 
     def names(self, users: Array) -> list[str]:
         return list(strings_at(self.part, "name", users))

@@ -1,9 +1,10 @@
 """`datot.forget`: publish a model without some users, and delete everything that still has them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from datot.corpus.corpus import Corpus
-from datot.corpus.names import clean_name
+from datot.corpus.names import clean_name, hashed
 from datot.corpus.revise import Changes
 from datot.errors import InputError, NotFoundError
 from datot.model.model import Model, load
@@ -56,23 +57,24 @@ def prepare_forgetting(
 
     def changes(earlier: Corpus) -> Changes:
         ledger = earlier.ledger
-        # Authors' names are tidied as they are read, but a log's visitors are not.
-        names = (name.strip() if earlier.from_urls else clean_name(name) for name in typed)
-        leaving = [name for name in dict.fromkeys(names) if not ledger.has_forgotten(name)]
+        # Authors' names are tidied as they are read. A log's visitors are not, but sessions and keys are hashed.
+        names = [(name.strip(), hashed(name.strip())) if earlier.from_urls else (clean_name(name),) for name in typed]
+        leaving = [spellings for spellings in dict.fromkeys(names) if not any(map(ledger.has_forgotten, spellings))]
         if not even_unknown:
             _refuse_unknown(location, leaving)
-        return Changes(ReadOptions(**ledger.reading), forgotten=ledger.seals(leaving))
+        return Changes(ReadOptions(**ledger.reading), forgotten=ledger.seals(chain.from_iterable(leaving)))
 
     return prepare_revision(current, changes, Options(threads=threads), work, location, notify)
 
 
-def _refuse_unknown(location: Store, names: list[str]) -> None:
+def _refuse_unknown(location: Store, names: Sequence[tuple[str, ...]]) -> None:
+    """Each name comes as it was typed, and in any other form in which it may be stored."""
     for version in reversed(kept_versions(location)):
         if names:
             users = Model(location, version).stored.users
-            names = [name for name in names if users.find(name) is None]
+            names = [spellings for spellings in names if all(users.find(name) is None for name in spellings)]
     if names:
-        shown = ", ".join(map(repr, names[:MOST_NAMED])) + ", ..." * (len(names) > MOST_NAMED)
+        shown = ", ".join(repr(spellings[0]) for spellings in names[:MOST_NAMED]) + ", ..." * (len(names) > MOST_NAMED)
         raise NotFoundError(
             f"the model has no user {shown}, so nobody was forgotten. If that is no slip, --even-unknown forgets the "
             "rest and keeps these out of later updates too"

@@ -56,7 +56,7 @@ def prepare_update(
         if options.min_users and not earlier.from_urls:
             raise InputError("--min-users is for URLs; for text, use --min-count")
         reading = ReadOptions(**earlier.ledger.reading | remembered(options))
-        events = None if source is None else EventReader(source, reading)
+        events = None if source is None else EventReader(source, reading, earlier.ledger)
         return Changes(reading, events, options.window, forgotten_at(out))
 
     return prepare_revision(model, changes, Options(sweeps=options.sweeps, threads=options.threads), work, out, notify)

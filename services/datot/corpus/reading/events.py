@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datot.arrays import Array
+from datot.corpus.ledger import Ledger
 from datot.corpus.reading.authors import Authors
 from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, scalar, singletons, texts_of
 from datot.corpus.reading.columns import HEADER_ROWS
 from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_BYLINE, MAX_DOCUMENT, TOO_LONG
 from datot.corpus.reading.requests import page_views, visitors
 from datot.corpus.reading.rows import Reading, Rows
-from datot.corpus.reading.sources import Source, sources_of
+from datot.corpus.reading.sources import File, Source, sources_of
 from datot.corpus.reading.streams import UNDECODABLE
 from datot.corpus.reading.tally import EMPTY, Tally
 from datot.corpus.reading.time_column import UNREADABLE, TimeColumn, order_shown, time_cells
@@ -39,8 +40,9 @@ class EventReader:
     Their tallies, added to `tally` in the order of the sources, give what `batches` would have found.
     """
 
-    def __init__(self, source: Any, options: SourceOptions) -> None:
-        self._options = options
+    def __init__(self, source: Any, options: SourceOptions, adding_to: Ledger | None = None) -> None:
+        """An input that adds to a corpus may be empty, and its rows' places are told from those in that corpus."""
+        self._options, self._adding_to = options, adding_to
         self._authors = Authors(options)
         self.tally = Tally()
         self.sources = sources_of(source, options, self.tally)
@@ -50,6 +52,18 @@ class EventReader:
     def time_kind(self) -> str | None:
         """Known, like the notices, once the batches are exhausted."""
         return self.tally.time_kind
+
+    @property
+    def names(self) -> list[str]:
+        return [source.name for source in self.sources]
+
+    @property
+    def can_read_again(self) -> bool:
+        return all(isinstance(source, File) and not source.is_pipe for source in self.sources)
+
+    def files_again(self) -> list[Iterator[pa.RecordBatch]]:
+        """As `files`, which has made the tally."""
+        return [self.read_source(source, Tally()) for source in self.sources]
 
     def notices(self) -> list[str]:
         return self.tally.notices()
@@ -75,7 +89,7 @@ class EventReader:
             if next(finished) == len(tallies):
                 for each in tallies:
                     self.tally.add(each)
-                self.tally.check()
+                self.tally.check(may_be_empty=self._adding_to is not None)
 
         return list(map(part, self.sources, tallies))
 
@@ -120,7 +134,8 @@ class EventReader:
         time = pc.if_else(flags(np.isnan(times)), pa.nulls(len(rows), pa.float64()), to_column(times))
         title = rows.cells.get("title") if content == "text" else None
         title = pa.nulls(len(rows), TEXT) if title is None else title
-        return pa.RecordBatch.from_arrays([_ids(rows, reading), users, time, rows.cells[content], title], schema=SCHEMA)
+        ids = _ids(rows, self._adding_to.unused_name(reading.name) if self._adding_to else reading.name)
+        return pa.RecordBatch.from_arrays([ids, users, time, rows.cells[content], title], schema=SCHEMA)
 
     def _date_order(self, source: Source) -> str | None:
         return self._order_in(source) or self._common_order
@@ -194,10 +209,10 @@ def _blank(column: pa.Array) -> Array:
     return np.asarray(to_mask(pc.utf8_is_space(column)) | (lengths(column) == 0))
 
 
-def _ids(rows: Rows, reading: Reading) -> pa.Array:
+def _ids(rows: Rows, source: str) -> pa.Array:
     """The id column, or else the row's place, such as posts.csv:17."""
     given = pc.utf8_trim_whitespace(rows.cells["id"]) if "id" in rows.cells else None
     if given is not None and lengths(given).all():
         return given
-    places = joined(f"{reading.name}:", to_column(rows.lines).cast(TEXT))
+    places = joined(f"{source}:", to_column(rows.lines).cast(TEXT))
     return places if given is None else either(lengths(given) > 0, given, places)

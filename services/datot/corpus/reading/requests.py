@@ -2,17 +2,17 @@
 
 import re
 from functools import lru_cache
-from hashlib import blake2b
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datot.arrays import Array
+from datot.corpus.names import SHORTEST_KEY, hashed
 from datot.corpus.reading.cells import distinct, either, holds, joined, lengths, matches, select, spans, texts_of
 from datot.corpus.reading.columns import is_forwarded, plain
 from datot.corpus.reading.rows import Reading, Rows
-from datot.corpus.reading.tally import EMPTY, FEW_ADDRESSES
+from datot.corpus.reading.tally import EMPTY, FEW_ADDRESSES, Tally
 from datot.text.columns import to_column, to_mask, to_strings
 
 _FAILED = r"^\s*(\w+/)?([4-9]\d\d|000)\b"  # Squid writes TCP_MISS/404.
@@ -32,6 +32,9 @@ _VISITOR_COOKIE = re.compile(
 _WITH_PORT = r"^(?:(\d+\.\d+\.\d+\.\d+)|\[(.*)\]):\d+$"  # Each connection has a new one.
 _COOKIE_HEADERS = ("cookie", "cookies", "httpcookie", "cscookie")
 _SECRET_FIELD = re.compile(r"sess|sid$|token|authorization|jwt|apikey")
+_LOGIN_FIELDS = ("remoteuser", "csusername", "authuser")  # HTTP's own login, where many APIs take their key
+_KEY = re.compile(r"[A-Za-z]{24}|[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){4}")
+_KEY_IF_NUMBERED = re.compile(rf"[0-9A-Za-z]{{{SHORTEST_KEY}}}|^[0-9A-Za-z_+/=-]{{24,}}$")
 
 
 def page_views(rows: Rows, reading: Reading) -> Rows:
@@ -76,7 +79,7 @@ def visitors(rows: Rows, reading: Reading) -> pa.Array:
     for role in ("user", "cookie", "client"):
         if role in rows.cells:
             name = reading.columns[role]
-            cells = _identities(rows.cells[role], name, role)
+            cells = _identities(rows.cells[role], name, role, reading.tally)
             missing = np.ones(len(rows), np.bool) if found is None else lengths(found) == 0
             if role == "user" and reading.options.user:
                 reading.tally.count(f"Requests without {name!r}", np.count_nonzero(lengths(cells) == 0))
@@ -93,25 +96,36 @@ def visitors(rows: Rows, reading: Reading) -> pa.Array:
     return found
 
 
-def _identities(cells: pa.Array, name: str, role: str) -> pa.Array:
+def _identities(cells: pa.Array, name: str, role: str, tally: Tally) -> pa.Array:
     cells = pc.utf8_trim(cells, ' \t"')
     cells = either(_absent(cells), "", cells)
     if role == "client" or is_forwarded(name):  # Each proxy appends an address to the client's.
         cells = pc.replace_substring_regex(cells, r"(,|%2C).*", "") if holds(cells, ",") or holds(cells, "%") else cells
         return pc.replace_substring_regex(cells, _WITH_PORT, r"\1\2") if holds(cells, ":") else cells
     is_header = plain(name) in _COOKIE_HEADERS
-    if not is_header and not _SECRET_FIELD.search(plain(name)):
+    may_hold_keys = plain(name) in _LOGIN_FIELDS and (lengths(cells) >= SHORTEST_KEY).any()
+    if not (is_header or may_hold_keys or _SECRET_FIELD.search(plain(name))):
         return cells
 
     def identity(cell: str) -> str:
+        if may_hold_keys:
+            if not _is_key(cell[:200]):
+                return cell
+            tally.remark(f"Logins in {name!r} that look like API keys are stored as hashes")
+            return hashed(cell)
         if is_header and (visitor := _VISITOR_COOKIE.search(cell)):
             return visitor[1]
         if not cell or (role == "cookie" and "=" in cell):  # Other cookies come and go.
             return ""
-        return blake2b(cell.encode(), digest_size=8).hexdigest()  # A session's id would let its reader log in.
+        return hashed(cell)  # A session's id would let its reader log in.
 
     values, places = distinct(cells)
     return texts_of(map(identity, values.to_pylist())).take(to_column(places))
+
+
+def _is_key(login: str) -> bool:
+    random = _KEY.search(login) or (_KEY_IF_NUMBERED.search(login) and re.search(r"\d", login))
+    return bool(random) and "@" not in login
 
 
 def _absent(cells: pa.Array) -> Array:

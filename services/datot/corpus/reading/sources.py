@@ -39,6 +39,10 @@ class File:
     name: str  # in ids and messages: the path below the folder that all the files share
     in_folder: bool = False
 
+    @property
+    def is_pipe(self) -> bool:
+        return self.path == "-" or not Path(self.path).is_file()
+
     def rows(self, reading: Reading) -> Iterator[Rows]:
         return read_file(self.path, reading)
 

@@ -91,13 +91,13 @@ class Tally:
             )
         return kinds[0] if kinds else None
 
-    def check(self) -> None:
+    def check(self, may_be_empty: bool = False) -> None:
         """Refuse an input that is too damaged, has nothing usable, or whose sources do not go together."""
         if self.bad > MAX_BAD_SHARE * self.rows:
             raise InputError(
                 f"{self.bad:,} of {self.rows:,} rows are unreadable, more than {MAX_BAD_SHARE:.0%}:{self._shown()}"
             )
-        if not self.events:
+        if not self.events and not may_be_empty:
             raise InputError("\n".join(["the input holds nothing usable: no row has a text or a URL", *self.notices()]))
         _ = self.content, self.time_kind
 
