@@ -2,22 +2,29 @@
 
 from types import SimpleNamespace
 
+import pyarrow as pa
 import pytest
 
+import datot
 from datot.cluster.epochs import claim_epoch
+from datot.cluster.sessions import Session
 from datot.cluster.stamps import mark_of, published_by, stamp
 from datot.corpus.reading.tally import Tally
-from datot.errors import InputError
+from datot.errors import InputError, StoreError
 from datot.mapper.inputs import Finder
+from datot.mapper.jobs import Preparer
+from datot.mapper.steps import SharedScratch
 from datot.master import roster
 from datot.master.attempt import Attempt
 from datot.master.book import Book
 from datot.master.limits import Limits
+from datot.master.run import Run
 from datot.master.service import Master
-from datot.model.versions import STATE, add_version
+from datot.model.versions import STATE, add_version, kept_versions
 from datot.options import ReadOptions
 from datot.store import Store
-from datot.v1.master_pb2 import Job, JobSpec, UploadRequest
+from datot.v1.mapper_pb2 import PrepareRequest
+from datot.v1.master_pb2 import Job, JobRecord, JobSpec, UploadRequest
 from datot.v1.worker_pb2 import Destination, Epoch, StatusResponse
 
 
@@ -65,6 +72,35 @@ def test_a_job_that_has_waited_its_longest_starts_with_the_workers_it_has(tmp_pa
     job, progress = Job(spec=JobSpec(out=str(tmp_path))), SimpleNamespace(enter=stages.append)
     Attempt(job, office, progress, lambda: None)._gather(lambda: 2)
     assert set(stages) <= {"waiting for workers"}
+
+
+def test_a_job_whose_survivors_fail_too_waits_for_all_its_mappers(tmp_path):
+    fleet, record = SimpleNamespace(want=lambda _: 4), JobRecord(job=Job(spec=JobSpec(out=str(tmp_path))))
+    run = Run(record, SimpleNamespace(book=Book(Store(tmp_path)), roster=SimpleNamespace(fleet=fleet), limits=Limits()))
+    run._first_attempt = False
+    for expected in (0, 4):
+        run._count_fault("worker", "a mapper is lost")
+        assert run._expected_mappers() == expected
+
+
+def test_a_piece_with_a_changed_word_is_refused(tmp_path):
+    scratch, rows = SharedScratch(Store(tmp_path), lambda: None), pa.record_batch({"words": [[0x61616161]]})
+    scratch.put("piece", rows)
+    assert scratch.get("piece") == rows
+    (tmp_path / "piece").write_bytes((tmp_path / "piece").read_bytes().replace(b"aaaa", b"aaab"))
+    with pytest.raises(StoreError, match="damaged"):
+        scratch.get("piece")
+
+
+def test_an_update_that_only_copies_does_so_once_however_often_it_is_run(tmp_path):
+    file, model, out = (str(tmp_path / name) for name in ("rows.csv", "model", "out"))
+    (tmp_path / "rows.csv").write_text("user,text\na,x y z\nb,x y w\n")
+    datot.fit(datot.read(file, tokenizer="whitespace"), topics=2, sweeps=2, out=model, progress=False)
+    spec = JobSpec(kind=JobSpec.KIND_UPDATE, model=model, inputs=[file], out=out)
+    request = PrepareRequest(spec=spec, roots=[file], state=str(tmp_path / "state"), folder=str(tmp_path / "work"))
+    for _ in range(2):
+        assert not Preparer(Session(Epoch()), request, 1, None).run().plan
+    assert kept_versions(Store(out)) == [1]
 
 
 def test_a_scrape_is_not_work_and_work_is_seen_after_any_rest(monkeypatch):
