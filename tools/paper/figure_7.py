@@ -47,15 +47,16 @@ def report(split: Split, sweeps: int, out: Path) -> None:
         for name, model in MODELS.items()
     }
     lines["Our defaults"] = [perplexities(split, [default_model(split, k)]) for k in TOPICS]
+    lines["One topic"] = [perplexities(split, [default_model(split, 1)])] * len(TOPICS)
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     for index, (axes, measure) in enumerate(zip(figure.subplots(1, len(MEASURES)), MEASURES, strict=True)):
         values = {name: np.array(line)[:, index] for name, line in lines.items()}
         rows = [[name, *(f"{value:,.0f}" for value in line)] for name, line in values.items()]
         print_table(f"Figure 7, {sweeps} sweeps. {measure}", ["K", *map(str, TOPICS)], rows)
         for name, line in values.items():
-            axes.plot(TOPICS, line, "o-", label=name)
+            axes.plot(TOPICS, line, ":" if name == "One topic" else "o-", label=name)
         axes.set(title=measure, xscale="log", xlabel="topics", ylabel="perplexity")
         axes.set_xticks(TOPICS, map(str, TOPICS))
         axes.minorticks_off()
-    axes.legend()
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(lines))
     figure.savefig(out / "figure-7.png")
