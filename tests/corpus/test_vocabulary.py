@@ -96,3 +96,8 @@ def test_an_excerpt_is_one_short_line():
 def test_refusals(text, options, message):
     with pytest.raises(InputError, match=message):
         of_texts([text], **options)
+
+
+def test_ties_are_in_the_order_of_code_points():
+    tied = ["\U00020000", "\uff5a", "é", "ab", "a", "Z"]
+    assert list(of_texts([" ".join(tied), "most most"], tokenizer="whitespace").vocabulary) == ["most", *sorted(tied)]

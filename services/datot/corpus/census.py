@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from datot.arrays import Array, Strings
+from datot.arrays import Array
 from datot.corpus.buckets import SLOTS, owners_of, slots_of
 from datot.corpus.corpus import Corpus
 from datot.corpus.visits import distinct, distinct_uses, signed
@@ -70,11 +70,10 @@ class Census:
         for change, chosen in (("New words", kept & new), ("Words no longer kept", ~kept & ~new)):
             if chosen.any():
                 notices.append(f"{change}: {np.count_nonzero(chosen):,}")
-        order, word_of_token = numbered(self.tokens, uses, kept)
-        words = [self.tokens[token] for token in order.tolist()]
+        words, order, word_of_token = numbered(self.tokens, uses, kept)
         vocabulary = Vocabulary(
             tokenizer=_confined(self.coder.tokenizer, {*words, *earlier.ledger.everywhere}),
-            words=Strings.of(words),
+            words=words,
             counts=uses[order],
             coder=self.coder,
             word_of_token=word_of_token,

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings, starts_of
 from datot.corpus.buckets import Buckets
@@ -12,7 +15,7 @@ from datot.corpus.lexicon import fit_lexicon
 from datot.errors import InputError
 from datot.options import TextOptions
 from datot.text.bulk import TokenCoder
-from datot.text.columns import Texts
+from datot.text.columns import Texts, text_column, to_column, to_numbers, to_strings
 from datot.text.phrases import find_phrases
 from datot.text.tokenizer import Tokenizer
 
@@ -67,8 +70,7 @@ def merge_vocabulary(
         names = ", ".join(left_out)
         notices.append(f"Words left out for being in most {'URLs' if sample is None else 'passages'}: {names}")
 
-    order, word_of_token = numbered(coder.tokens, tally.uses, kept)
-    words = list(map(coder.tokens.__getitem__, order.tolist()))
+    words, order, word_of_token = numbered(coder.tokens, tally.uses, kept)
     tokenizer = coder.tokenizer
     if (
         tokenizer.kind == "urls" and tokenizer.forms
@@ -76,18 +78,19 @@ def merge_vocabulary(
         public = set(words)
         tokenizer = replace(tokenizer, forms={stem: form for stem, form in tokenizer.forms.items() if form in public})
     counts = tally.uses[order]
-    return Vocabulary(
-        tokenizer, Strings.of(words), counts, coder, word_of_token, tally.slot_tokens, notices, left_out, min_users
-    )
+    return Vocabulary(tokenizer, words, counts, coder, word_of_token, tally.slot_tokens, notices, left_out, min_users)
 
 
-def numbered(tokens: list[str], uses: Array, kept: Array) -> tuple[Array, Array]:
-    """The kept tokens, most frequent first and ties by spelling, and each token's place among them or PRUNED."""
-    order = np.array(sorted(np.flatnonzero(kept).tolist(), key=tokens.__getitem__))
-    order = order[np.argsort(-uses[order], kind="stable")]
+def numbered(tokens: list[str], uses: Array, kept: Array) -> tuple[Strings, Array, Array]:
+    """The kept tokens, most frequent first and ties by spelling; their numbers; and each token's place or PRUNED."""
+    # Arrow sorts and gathers packed bytes, where a million Python strings would each miss the cache.
+    chosen, words = np.flatnonzero(kept), text_column(Strings.of(compress(tokens, kept.tolist())))
+    table = pa.RecordBatch.from_arrays([to_column(uses[chosen]), words], names=["uses", "words"])
+    ranking = pc.sort_indices(table, sort_keys=[("uses", "descending"), ("words", "ascending")])
+    order = chosen[to_numbers(ranking, np.uint64)]
     word_of_token = np.full(len(kept), PRUNED, np.uint32)
     word_of_token[order] = np.arange(len(order))
-    return order, word_of_token
+    return to_strings(words.take(ranking)), order, word_of_token
 
 
 def users_needed(users: int, min_users: int | None) -> int:
