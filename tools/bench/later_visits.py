@@ -1,4 +1,4 @@
-"""Predicting users' later URL words on the Hacker News links, from the first 80% by time. Lower perplexity is better."""
+"""Predicting users' later URL words on the Hacker News links, from the first 80% by time."""
 
 from collections import Counter
 from dataclasses import dataclass
