@@ -3,8 +3,10 @@
 storage:
   url: s3://my-bucket/datot
   env: {AWS_REGION: eu-west-1}
-  # Keys, in a Secret of yours. For the pod's identity, leave this out and annotate the service accounts.
+  # Keys, in Secrets of yours. For the pods' identities, make both empty and annotate the service accounts.
   secret: datot-bucket
+  # Whoever can write to the bucket can run jobs, so the query pods get keys that only list and read models/.
+  querySecret: datot-bucket-read
 
 #           url                    keys in the Secret                    serviceAccountAnnotations of each role
 # S3        s3://BUCKET/PREFIX     AWS_ACCESS_KEY_ID,                    eks.amazonaws.com/role-arn

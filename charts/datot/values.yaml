@@ -105,7 +105,8 @@ update:
   # In cron's syntax and UTC, such as "30 2 * * *". Empty means never.
   schedule: ""
   # Files, folders or globs: under inputs/ in the storage, or in full under one of `inputs`. An event that the model
-  # has is not counted again, but its file is read again. To avoid that, %Y, %m and %d stand for yesterday's date.
+  # has is not counted again, but its file is read again. To avoid that, %Y, %m and %d stand for yesterday's date;
+  # a day whose update fails or is skipped is then yours to submit.
   inputs: [logs]
   # More flags for `datot jobs submit update`, such as --window=90d.
   args: []

@@ -20,7 +20,7 @@ def default():
 
 @pytest.fixture(scope="module")
 def production():
-    return render("--values", CHART / "values-production.yaml", storage={"querySecret": "read-only"})
+    return render("--values", CHART / "values-production.yaml")
 
 
 def pod(objects, role):
@@ -72,7 +72,7 @@ def test_a_query_pod_holds_nothing_that_writes_or_trains(default, production):
     assert secrets == {"one-query", "one-query-tls"}
     assert not spec["automountServiceAccountToken"]
     assert {"name": "data", "mountPath": "/data", "readOnly": True} in spec["containers"][0]["volumeMounts"]
-    assert pod(production, "query")["containers"][0]["envFrom"] == [{"secretRef": {"name": "read-only"}}]
+    assert pod(production, "query")["containers"][0]["envFrom"] == [{"secretRef": {"name": "datot-bucket-read"}}]
 
 
 def test_no_network_rule_is_open_to_all_when_its_list_is_emptied():

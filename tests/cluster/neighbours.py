@@ -74,10 +74,14 @@ class Prometheus:
 
 
 def start_s3(namespace):
-    """The variables for a client of its bucket, which is called `tests`."""
-    key = secrets.token_hex(16)
-    identity = {"name": "tests", "credentials": [{"accessKey": "tests", "secretKey": key}], "actions": ["Admin"]}
-    config = files(namespace, "s3", {"s3.json": json.dumps({"identities": [identity]})})
+    """The variables for a writer and for a reader of its bucket, which is called `tests`."""
+    rights = {"writer": ["Admin"], "reader": ["Read:tests", "List:tests"]}
+    keys = {name: secrets.token_hex(16) for name in rights}
+    identities = [
+        {"name": name, "credentials": [{"accessKey": name, "secretKey": key}], "actions": rights[name]}
+        for name, key in keys.items()
+    ]
+    config = files(namespace, "s3", {"s3.json": json.dumps({"identities": identities})})
     command = ["weed", "server", "-dir=/tmp", "-ip=127.0.0.1", "-ip.bind=0.0.0.0", "-master.telemetry=false"]
     command += ["-master.volumeSizeLimitMB=256", "-volume.max=32", "-s3", "-s3.config=/config/s3.json"]
     start(
@@ -90,12 +94,8 @@ def start_s3(namespace):
     )
     shell = ["kubectl", "exec", "--stdin", "s3", "--", "weed", "shell", "-master=127.0.0.1:9333"]
     until(lambda: "  tests" in namespace.attempt(*shell, input="s3.bucket.create -name tests\ns3.bucket.list\n").stdout)
-    return {
-        "AWS_ENDPOINT_URL": f"http://s3.{namespace.name}.svc:8333",
-        "AWS_ALLOW_HTTP": "true",
-        "AWS_ACCESS_KEY_ID": "tests",
-        "AWS_SECRET_ACCESS_KEY": key,
-    }
+    server = {"AWS_ENDPOINT_URL": f"http://s3.{namespace.name}.svc:8333", "AWS_ALLOW_HTTP": "true"}
+    return [server | {"AWS_ACCESS_KEY_ID": name, "AWS_SECRET_ACCESS_KEY": key} for name, key in keys.items()]
 
 
 class Caller:

@@ -30,8 +30,8 @@ VALUES = {
 
 @pytest.fixture(scope="module")
 def prod(namespace, release, terminal):
-    variables = start_s3(namespace)
-    (terminal.folder / "bucket.env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+    for file, variables in zip(["bucket.env", "bucket-read.env"], start_s3(namespace), strict=True):
+        (terminal.folder / file).write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
     (terminal.folder / "my-values.yaml").write_text(json.dumps(VALUES))
     terminal.follow("A bucket")
     prod = Release(namespace, "prod")
