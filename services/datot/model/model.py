@@ -16,7 +16,15 @@ from datot.model import answers
 from datot.model.answers.infer import text_topics
 from datot.model.questions import Questions, text_in
 from datot.model.stored import PARTS, Stored
-from datot.model.versions import Manifest, add_version, current_version, read_state, require_current
+from datot.model.versions import (
+    Manifest,
+    add_version,
+    check_writable,
+    current_version,
+    read_state,
+    require_current,
+    unless_void,
+)
 from datot.store import Location, Store
 
 if TYPE_CHECKING:
@@ -29,7 +37,7 @@ LONGEST_NAME = 100
 def load(path: Location | Store, version: int | None = None) -> "Model":
     """Open the model in a folder or bucket: its current version, or an earlier one that is still kept."""
     store = path if isinstance(path, Store) else Store(path)
-    return Model(store, current_version(store) if version is None else version)
+    return Model(store, current_version(store) if version is None else unless_void(store, version))
 
 
 class Model(Questions):
@@ -124,6 +132,7 @@ class Model(Questions):
         from datot.model.forgotten import keep_forgotten_out
 
         location = Store(path)
+        check_writable(location)
         keep_forgotten_out(location, self.users)
         return self._republish(location, {}, state)
 

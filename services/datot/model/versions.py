@@ -1,7 +1,8 @@
 """A model's location: numbered, immutable versions, of which the highest complete one is current.
 
 A writer claims a number by creating a key, writes the parts, and writes the manifest last. Until then, readers
-do not see the version.
+do not see the version. A later writer takes the claim of an unfinished one away, so a manifest that comes late
+makes no version: below the current one, only those with their claims count.
 """
 
 import hashlib
@@ -69,28 +70,41 @@ def add_version(store: Store, write: Callable[[Store], Manifest]) -> int:
     while not version_store(store, number).create(CLAIM, b""):
         number += 1
     version = version_store(store, number)
+    overtaken = StoreError(f"a newer version was published in {store} while this one was being written")
     try:
         manifest = write(version) | {"format": FORMAT, "version": number}
         manifest["published"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         if CLAIM not in version.names():
-            raise StoreError(f"a newer version was published in {store} while this one was being written")
+            raise overtaken
+        _settle_earlier(store, number)
         version.put(MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1).encode())
     except BaseException:
         with suppress(StoreError):
             _delete(store, number)
         raise
+    late = False
     with suppress(StoreError):  # The version is published, and the next one will tidy up again.
+        late = CLAIM not in version.names() and number < current_version(store)
         earlier = [other for other in _numbers(store) if other < number]
-        kept = [other for other in earlier if _is_complete(store, other)][1 - KEPT_VERSIONS :]
-        for other in set(earlier) - set(kept):
+        kept = [other for other in earlier if _is_kept(store, other)][1 - KEPT_VERSIONS :]
+        for other in {number} if late else set(earlier) - set(kept):
             _delete(store, other)
+    if late:
+        raise overtaken
+    return number
+
+
+def unless_void(store: Store, number: int) -> int:
+    """The same number, unless its manifest came too late."""
+    if _is_complete(store, number) and not _is_kept(store, number) and number < current_version(store):
+        raise InputError(f"{store} has no version {number}: a later one was published before it was finished")
     return number
 
 
 def kept_versions(store: Store) -> list[int]:
     """The complete versions, ending with the current one."""
     current = current_version(store)
-    return [number for number in _numbers(store) if number < current and _is_complete(store, number)] + [current]
+    return [number for number in _numbers(store) if number < current and _is_kept(store, number)] + [current]
 
 
 def delete_earlier(store: Store, version: int) -> None:
@@ -172,6 +186,22 @@ def _is_complete(store: Store, number: int) -> bool:
     return MANIFEST in version_store(store, number).names()
 
 
+def _is_kept(store: Store, number: int) -> bool:
+    return {CLAIM, MANIFEST} <= set(version_store(store, number).names())
+
+
+def _settle_earlier(store: Store, number: int) -> None:
+    """Before a version appears, decide which earlier ones count. The current one does, even if it has no claim."""
+    numbers = _numbers(store)
+    complete = [other for other in numbers if _is_complete(store, other)]
+    for other in numbers:
+        if other < number and other not in complete:
+            version_store(store, other).delete(CLAIM)
+    if complete and not _is_kept(store, complete[-1]):
+        version_store(store, complete[-1]).put(CLAIM, b"")
+
+
 def _delete(store: Store, number: int) -> None:
     version_store(store, number).delete(MANIFEST)  # First, so that no reader finds half a version.
+    version_store(store, number).delete(CLAIM)
     store.clear(f"versions/{number:06}")

@@ -11,7 +11,7 @@ from prometheus_client import Counter, Gauge
 
 from datot.errors import DatotError, InputError
 from datot.model.model import Model
-from datot.model.versions import KEPT_VERSIONS, Manifest, current_version, read_manifest, version_store
+from datot.model.versions import KEPT_VERSIONS, Manifest, current_version, read_manifest, unless_void, version_store
 from datot.query.private_store import PrivateStore
 from datot.rpc.logs import log
 from datot.rpc.status import ServiceError
@@ -64,7 +64,7 @@ class Follower:
         refusals = []
         for number in range(newest, max(newest - KEPT_VERSIONS, 0), -1):
             try:
-                return self._switch(number)
+                return self._switch(unless_void(self._store, number))
             except DatotError as refusal:
                 refusals.append(refusal)
         raise refusals[0]
