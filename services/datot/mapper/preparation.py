@@ -7,8 +7,9 @@ from functools import partial, reduce
 from itertools import chain, islice
 from operator import add
 
+from datot.cluster.shapes import is_table
 from datot.corpus import counting
-from datot.corpus.buckets import BUCKETS, FOLDER
+from datot.corpus.buckets import BUCKETS, FOLDER, SLOTS
 from datot.corpus.corpus import Corpus
 from datot.corpus.ledger import Ledger, remembered
 from datot.corpus.lexicon import first_tokenizer
@@ -44,8 +45,14 @@ def prepare_across(
         return scratch.results(name)
 
     def count(coder: TokenCoder) -> counting.Tally:
-        parts = step("count", BUCKETS, {"tokenizer": coder.tokenizer.to_json()})
-        return reduce(add, (counting.Tally(**part) for part in parts))
+        of_urls = len(coder.tokens) * (coder.tokenizer.kind == "urls")
+        sizes = {"uses": len(coder.tokens), "slot_tokens": SLOTS, "token_events": of_urls, "token_users": of_urls}
+
+        def checked(part: Facts) -> counting.Tally:
+            scratch.require("count", all(is_table(part[name], "i8", size) for name, size in sizes.items()))
+            return counting.Tally(**part)
+
+        return reduce(add, map(checked, step("count", BUCKETS, {"tokenizer": coder.tokenizer.to_json()})))
 
     def assemble(work: "partial[ShardSummary]", shards: range) -> list[ShardSummary]:
         _, pieces, shared_users, axis, _ = work.args

@@ -5,7 +5,7 @@ The leading mapper writes a step's *orders* to the scratch store, and each part 
 
 import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import partial, reduce
@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from datot.arrays import Array, Strings
-from datot.corpus.buckets import BUCKETS, Buckets, ParsedSource
+from datot.arrays import Strings
+from datot.cluster.shapes import are_starts, is_table
+from datot.corpus.buckets import BUCKETS, SLOTS, Buckets, ParsedSource
 from datot.corpus.counting import count_tokens
 from datot.corpus.pieces import Scratch
 from datot.corpus.prepare import MOST_THREADS, parse_files
@@ -26,12 +27,13 @@ from datot.corpus.reading.tally import Tally
 from datot.corpus.sharding import Dealt, assemble, deal
 from datot.corpus.threads import mapped, ranges
 from datot.corpus.time_axis import TimeAxis
-from datot.corpus.vocabulary import Vocabulary
+from datot.corpus.vocabulary import PRUNED, Vocabulary
 from datot.errors import InputError, StoreError
 from datot.mapper import inputs
 from datot.options import ReadOptions, SourceOptions
 from datot.store import Store
 from datot.text.bulk import TokenCoder
+from datot.text.columns import Texts
 from datot.text.tokenizer import Tokenizer
 from datot.v1.mapper_pb2 import HelpRequest
 
@@ -81,7 +83,18 @@ class SharedScratch(Scratch):
 
     def buckets(self) -> Buckets:
         parsed = [ParsedSource(part["words"], part["counts"], part["pieces"]) for part in self.results("parse")]
-        return Buckets(self, parsed)
+        for source in parsed:
+            self.require("parse", is_table(source.counts, "i8", len(source.words)) and len(source.pieces) == BUCKETS)
+        return _CheckedBuckets(self, parsed)
+
+    def require(self, step: str, sound: bool) -> None:
+        if not sound:
+            raise StoreError(f"{self.store}/steps is damaged: the arrays of step {step!r} do not fit together")
+
+    def strings(self, step: str, facts: Facts) -> Strings:
+        starts, utf8 = facts["starts"], facts["utf8"]
+        self.require(step, is_table(utf8, "u1", np.size(utf8)) and are_starts(starts, np.size(starts) - 1, len(utf8)))
+        return Strings(starts, utf8)
 
     def _write(self, key: str, data: memoryview) -> None:
         self.store.put(key, b"".join([data, _checksum(data)]))
@@ -91,6 +104,17 @@ class SharedScratch(Scratch):
         if stored[-4:] != _checksum(stored[:-4]):
             raise StoreError(f"{self.store}/{key} is damaged")
         return stored[:-4]
+
+
+class _CheckedBuckets(Buckets):
+    def read(self, share: Iterable[int] = range(BUCKETS)) -> Iterator[pa.RecordBatch]:
+        try:
+            for rows in super().read(share):
+                if np.any(Texts.of(rows["words"]).numbers >= len(self.words)):
+                    raise IndexError
+                yield rows
+        except IndexError as error:  # Arrow's too, when it renumbers a later source's words.
+            raise StoreError("the parsed files are damaged: a document has a word that is not listed") from error
 
 
 def _checksum(data: memoryview) -> bytes:
@@ -133,7 +157,15 @@ def _count(scratch: SharedScratch, orders: Facts, part: int, threads: int, _: ob
 def _deal(scratch: SharedScratch, orders: Facts, part: int, threads: int, _: object) -> Facts:
     buckets = scratch.buckets()
     coder = TokenCoder(Tokenizer.from_json(scratch.read("count")["tokenizer"]), buckets.words)
-    given: Facts = orders | {"tokenizer": coder.tokenizer, "coder": coder, "words": strings_in(orders)}
+    words, word_of_token = scratch.strings("deal", orders), orders["word_of_token"]
+    scratch.require(
+        "deal",
+        is_table(word_of_token, "u4", len(coder.tokens))
+        and bool(np.all(word_of_token[word_of_token != PRUNED] < len(words)))
+        and is_table(orders["counts"], "i8", len(words))
+        and is_table(orders["slot_tokens"], "i8", SLOTS),
+    )
+    given: Facts = orders | {"tokenizer": coder.tokenizer, "coder": coder, "words": words}
     vocabulary, dealt = Vocabulary(**{each.name: given[each.name] for each in fields(Vocabulary)}), Dealt()
     for share in mapped(partial(deal, buckets, vocabulary), _shares(BUCKETS, orders["parts"], part, threads), threads):
         dealt.add(share)
@@ -143,12 +175,8 @@ def _deal(scratch: SharedScratch, orders: Facts, part: int, threads: int, _: obj
 
 def _assemble(scratch: SharedScratch, orders: Facts, part: int, threads: int, _: object) -> Facts:
     pieces, axis = orders["pieces"], orders["axis"] and TimeAxis.from_json(orders["axis"])
-    join = partial(assemble, scratch, pieces, strings_in(orders), axis, Store(orders["corpus"]))
+    join = partial(assemble, scratch, pieces, scratch.strings("assemble", orders), axis, Store(orders["corpus"]))
     return {"shards": list(mapped(join, ranges(len(pieces), orders["parts"])[part], threads))}
-
-
-def strings_in(facts: dict[str, Array]) -> Strings:
-    return Strings(facts["starts"], facts["utf8"])
 
 
 def _shares(size: int, parts: int, part: int, threads: int) -> list[range]:

@@ -12,6 +12,7 @@ from datot.cluster.sessions import Session
 from datot.cluster.stamps import stamp
 from datot.model.segments import Segment
 from datot.reducer.adder import Adder
+from datot.reducer.segments import read_segment
 from datot.rpc.credentials import Credentials
 from datot.store import Store
 from datot.training.result import publish_fit
@@ -58,7 +59,7 @@ class Keeper:
 
         def segment(shard: int) -> Segment:
             self._session.check()
-            return Segment.from_arrays(stored.get_arrays(segment_key(shard)))
+            return read_segment(stored, segment_key(shard), corpus, shard, plan.problem.topics)
 
         def seal(state: Store) -> None:
             stamp(state, request.destination, self._session.epoch)

@@ -1,0 +1,91 @@
+"""Reading a segment that a mapper has stored. Kernels index with it unchecked, in publishing and in serving."""
+
+from datot.arrays import Array, Arrays
+from datot.cluster.shapes import are_starts, is_table
+from datot.corpus.corpus import Corpus
+from datot.errors import StoreError
+from datot.inference.compiled import kernel
+from datot.model.kernels.documents import LEADING_TOPICS
+from datot.model.records import Grid
+from datot.model.segments import Segment, grid_of
+from datot.store import Store
+
+LONGEST_VARINT = 42  # bits, so that sums over all shards stay in range
+
+
+def read_segment(store: Store, key: str, corpus: Corpus, shard: int, topics: int) -> Segment:
+    arrays = store.get_arrays(key)
+    try:
+        wrong = _misfits(arrays, corpus, corpus.shard_users[shard], grid_of(corpus, topics))
+    except KeyError as error:
+        wrong = [error.args[0]]
+    if wrong:
+        raise StoreError(f"{store}/{key} is damaged: its {wrong[0]} does not fit the shard")
+    return Segment.from_arrays(arrays)
+
+
+def _misfits(arrays: Arrays, corpus: Corpus, users: int, grid: Grid) -> list[str]:
+    def table(name: str, kind: str, *shape: int, below: int | None = None) -> None:
+        fits[name] = is_table(arrays[name], kind, *(shape or [arrays[name].size]), below=below)
+
+    def runs(name: str, count: int, entries: str, kind: str, below: int | None = None) -> None:
+        table(entries, kind, below=below)
+        fits[name] = are_starts(arrays[name], count, arrays[entries].size)
+
+    fits: dict[str, bool] = {}
+    shared, documents = len(corpus.shared_users), arrays["documents.tokens"].size
+    listed, typical, sampled = (arrays[name].size for name in ("postings.users", "typical.topics", "sample.words"))
+
+    runs("users.name_starts", users, "users.name_utf8", "u1")
+    for name, kind in (("name_hashes", "u4"), ("tokens", "f4"), ("norms", "f4")):
+        table(f"users.{name}", kind, users)
+    table("shared.users", "i8", below=shared)
+    for group, count in (("users", users), ("shared", arrays["shared.users"].size)):
+        starts, records = f"{group}.record_starts", f"{group}.records"
+        runs(starts, count, records, "u1")
+        if fits[starts] and fits[records]:
+            fits[records] = _are_records(arrays[starts], arrays[records], grid.slices * (grid.topics + 1))
+
+    table("postings.lengths", "i8", grid.topics, below=users + 1)
+    fits["postings.lengths"] = fits["postings.lengths"] and arrays["postings.lengths"].sum() == listed
+    table("postings.users", "u4", below=users)
+    table("postings.counts", "f4", listed)
+
+    runs("documents.id_starts", documents, "documents.id_utf8", "u1")
+    runs("documents.excerpt_starts", documents, "documents.excerpt_utf8", "u1")
+    runs("documents.author_starts", documents, "documents.authors", "u4", below=shared + users)
+    table("documents.tokens", "u4")
+    table("documents.id_hashes", "u4", documents)
+    table("documents.topics", "u2", documents, LEADING_TOPICS, below=grid.topics)
+    table("documents.shares", "u2", documents, LEADING_TOPICS)
+    fits["documents.times"] = (arrays["documents.times"].dtype, arrays["documents.times"].shape) == ("f8", (documents,))
+
+    table("typical.topics", "u2", below=grid.topics)
+    table("typical.scores", "f4", typical)
+    table("typical.documents", "i8", typical, below=documents)
+
+    runs("sample.user_starts", arrays["sample.user_starts"].size - 1, "sample.words", "u4", len(corpus.vocabulary))
+    table("sample.slices", "i8", sampled, below=grid.slices)
+    for name, kind in (("stands_for", "f8"), ("own_share", "f8"), ("later", "?"), ("opens", "?")):
+        table(f"sample.{name}", kind, sampled)
+    return [name for name in arrays if not fits.get(name)]
+
+
+@kernel
+def _are_records(starts: Array, records: Array, places: int) -> bool:
+    """Whether each record is whole pairs of varints, whose places rise and stay on the grid."""
+    for row in range(len(starts) - 1):
+        place, number, bits, numbers = 0, 0, 0, 0
+        for at in range(starts[row], starts[row + 1]):
+            number, bits = number | (records[at] & 127) << bits, bits + 7
+            if bits > LONGEST_VARINT:
+                return False
+            if records[at] < 128:
+                if numbers % 2 == 0:
+                    place += number
+                    if place >= places or (numbers and not number):
+                        return False
+                number, bits, numbers = 0, 0, numbers + 1
+        if bits or numbers % 2:
+            return False
+    return True
