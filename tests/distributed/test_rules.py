@@ -16,7 +16,7 @@ from datot.mapper.jobs import Preparer
 from datot.mapper.steps import SharedScratch
 from datot.master import roster
 from datot.master.attempt import Attempt
-from datot.master.book import Book
+from datot.master.book import RECORDED_INPUTS, Book
 from datot.master.limits import Limits
 from datot.master.run import Run
 from datot.master.service import Master
@@ -132,3 +132,22 @@ def test_a_job_that_uploads_too_much_leaves_no_file(tmp_path):
     with pytest.raises(InputError, match="may upload"):
         upload("second")
     assert not Store(tmp_path).keys("uploads")
+
+
+def test_many_files_are_uploaded_with_the_listings_of_one(tmp_path, monkeypatch):
+    master, refreshes = Master(), []
+    master.office = SimpleNamespace(book=Book(Store(tmp_path)), limits=Limits(upload_limit=1e-6))
+    monkeypatch.setattr(Book, "refresh", lambda book: refreshes.append(book))
+    for name in "abcdeabcde":  # A file that is sent again counts once.
+        master.Upload(iter([UploadRequest(request_id="r", name=name, data=bytes(200), last=True)]), None)
+    assert (len(refreshes), len(Store(tmp_path).keys("uploads"))) == (1, 5)
+
+
+@pytest.mark.parametrize("files", [RECORDED_INPUTS - 1, RECORDED_INPUTS, 5000])
+def test_a_record_stays_small_and_another_master_still_finds_every_input(tmp_path, files):
+    book, spec = Book(Store(tmp_path)), JobSpec(inputs=map(str, range(files)), out="model")
+    record = book.add(JobRecord(job=Job(id="job", spec=spec, state=Job.STATE_QUEUED), digest=b"digest"))
+    assert record.job.spec.inputs == spec.inputs[:RECORDED_INPUTS]
+    assert Book(Store(tmp_path)).whole_spec("job") == spec
+    book.end(record, Job.STATE_CANCELLED)
+    assert Store(tmp_path).keys() == ["ended/job"]

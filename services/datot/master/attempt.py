@@ -87,7 +87,7 @@ class Attempt:
                 self._work.clear(f"{_PREPARED}/{earlier}")
         folder = self._work.child(f"{_PREPARED}/{epoch}")
         request = PrepareRequest(
-            spec=job.spec,
+            spec=self._office.book.whole_spec(job.id),
             roots=self._office.readable_by(job.id),
             state=self._office.state,
             folder=str(folder),

@@ -18,12 +18,13 @@ from copy import deepcopy
 
 from google.protobuf.message import DecodeError
 
-from datot.errors import NotFoundError
+from datot.errors import NotFoundError, StoreError
 from datot.master import metrics
 from datot.store import AccessError, MissingKeyError, Store
-from datot.v1.master_pb2 import Job, JobRecord
+from datot.v1.master_pb2 import Job, JobRecord, JobSpec
 
 KEPT_JOBS = 1000
+RECORDED_INPUTS = 100  # A record is copied, stored and sent as its job goes on, so a longer list is stored apart.
 UNCLAIMED_UPLOAD_SECONDS = 24 * 3600
 
 
@@ -37,6 +38,11 @@ def has_ended(job: Job) -> bool:
 
 def order_of(job: Job) -> tuple[int, str]:
     return job.create_time.ToNanoseconds(), job.id
+
+
+def _spec_key(record: JobRecord) -> str:
+    """Two masters may be given different jobs with one id at once."""
+    return f"spec-{record.digest.hex()}"
 
 
 class Book:
@@ -61,8 +67,8 @@ class Book:
         """Oldest first."""
         return sorted((record.job for record in list(self._records.values())), key=order_of)
 
-    def knows(self, id: str) -> bool:
-        if id not in self._records:
+    def knows(self, id: str, afresh: bool = True) -> bool:
+        if afresh and id not in self._records:
             self.refresh()  # Another master may have taken it in.
         return id in self._records
 
@@ -70,6 +76,16 @@ class Book:
         if self.knows(id) and (record := self._records.get(id)):
             return record
         raise NotFoundError(f"there is no job {id!r}")
+
+    def whole_spec(self, id: str) -> JobSpec:
+        """A pending job's spec, with all its inputs."""
+        record = self.get(id)
+        if len(record.job.spec.inputs) < RECORDED_INPUTS:
+            return record.job.spec
+        try:
+            return JobSpec.FromString(bytes(self.work(id).get(_spec_key(record))))
+        except DecodeError as error:
+            raise StoreError(f"{self.work(id)}/{_spec_key(record)} is damaged") from error
 
     def wait(self, changes: int, seconds: float) -> None:
         """Until there have been more changes than these."""
@@ -81,6 +97,9 @@ class Book:
         id = record.job.id
         with self._storing:
             if not self.knows(id):
+                if len(record.job.spec.inputs) >= RECORDED_INPUTS:
+                    self.work(id).put(_spec_key(record), record.job.spec.SerializeToString())
+                    del record.job.spec.inputs[RECORDED_INPUTS:]
                 self.state.create(f"pending/{id}", record.SerializeToString())
             return self.get(id)
 

@@ -68,11 +68,7 @@ class Run:
         except Regrouping:
             log("regrouping", job=self._job.id)
             metrics.REGROUPINGS.inc()
-        except (Deposed, _Cancelled, NoWorkersError):
-            raise
-        except InputError:
-            if not self._first_attempt and self._is_published():  # An abandoned attempt has got there first.
-                return False
+        except (Deposed, _Cancelled, NoWorkersError, InputError):
             raise
         except Exception as error:
             cause = next(cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
@@ -87,11 +83,6 @@ class Run:
         if published := published_by(self._job, self._out):
             self._finish(*published)
         return bool(published)
-
-    def _is_published(self) -> bool:
-        with suppress(DatotError):
-            return bool(published_by(self._job, self._out))
-        return False
 
     def _finish(self, version: int, fingerprint: str) -> None:
         if self._job.spec.kind == JobSpec.KIND_FORGET:

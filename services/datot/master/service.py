@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -20,11 +21,17 @@ CANCELLING_SECONDS = 5.0
 NEWS_APART = 0.05  # Seconds. A small corpus has hundreds of sweeps a second.
 
 
+@dataclass
+class _Uploaded:
+    sizes: dict[str, int] = field(default_factory=dict)  # by name
+    total: int = 0
+
+
 class Master:
     office: Office  # The server is listening, but not yet answering, while this is set up.
 
     def __init__(self) -> None:
-        self._uploaded: dict[str, dict[str, int]] = {}  # sizes, by job and name
+        self._uploaded: dict[str, _Uploaded] = {}  # by job
 
     def Upload(self, messages: Iterator[pb.UploadRequest], context: Any) -> pb.UploadResponse:
         first = next(messages, pb.UploadRequest())
@@ -32,17 +39,18 @@ class Master:
             raise InputError("an upload needs the request id of its job")
         id, key, book = job_id(first.request_id), upload_key(first.name), self.office.book
         reply = pb.UploadResponse(input=f"{book.uploads(id)}/{key}")
-        if book.knows(id):  # The files of a job that was submitted must not change.
+        if book.knows(id, afresh=id not in self._uploaded):  # The files of a job that was submitted must not change.
             return reply
-        sizes = self._uploaded.setdefault(id, {})
-        sizes[key], limit, failures = 0, self.office.limits.upload_limit, []
-        room = limit * 1e9 - sum(sizes.values())
+        uploaded, limit, failures = self._uploaded.setdefault(id, _Uploaded()), self.office.limits.upload_limit, []
+        uploaded.total -= uploaded.sizes.get(key, 0)
+        uploaded.sizes[key] = 0
 
         def chunks() -> Iterator[bytes]:
             try:
                 for message in chain([first], messages):
-                    sizes[key] += len(message.data)
-                    if sizes[key] > room:
+                    uploaded.sizes[key] += len(message.data)
+                    uploaded.total += len(message.data)
+                    if uploaded.total > limit * 1e9:
                         raise InputError(f"a job may upload {limit:g} GB: put the files under the master's --inputs")
                     yield message.data
                     if message.last:
@@ -55,7 +63,7 @@ class Master:
         try:
             book.uploads(id).put_chunks(key, chunks())
         except Exception as error:  # The store's library wraps the cause in an error of its own.
-            if sizes[key] > room:  # No job will come to claim the earlier files.
+            if uploaded.total > limit * 1e9:  # No job will come to claim the earlier files.
                 book.uploads(id).clear("")
                 self._uploaded.pop(id, None)
             raise (failures or [error])[0] from None
