@@ -33,10 +33,12 @@ def test_deleting_a_mapper_a_reducer_and_the_master_changes_nothing(release, pas
         release.namespace.run("kubectl", "delete", "pod", release.pods(role)[0], "--now")
 
     def disturb(jobs, id):
-        job = sampling(jobs, id, lambda job: (job.mappers, job.reducers) == (3, 2) and job.sweep > 2)
+        sampling(jobs, id, lambda job: (job.mappers, job.reducers) == (3, 2) and job.sweep > 2)
         for role in ("mapper", "reducer"):
             delete(role)
-            job = sampling(jobs, id, lambda job, before=job: job.recoveries > before.recoveries)
+            # It need not count a recovery: the master may have let go of the pod in its last two seconds.
+            gone_at = jobs.get(id).sweep
+            sampling(jobs, id, lambda job, gone_at=gone_at: job.sweep > gone_at)
         delete("master")
         with release.jobs() as successor:
             finish(successor, id)
