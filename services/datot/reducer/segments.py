@@ -58,7 +58,8 @@ def _misfits(arrays: Arrays, corpus: Corpus, users: int, grid: Grid) -> list[str
     table("documents.id_hashes", "u4", documents)
     table("documents.topics", "u2", documents, LEADING_TOPICS, below=grid.topics)
     table("documents.shares", "u2", documents, LEADING_TOPICS)
-    fits["documents.times"] = (arrays["documents.times"].dtype, arrays["documents.times"].shape) == ("f8", (documents,))
+    times = arrays["documents.times"]  # Any value will do, even NaN.
+    fits["documents.times"] = times.dtype == "f8" and times.shape == (documents,)
 
     table("typical.topics", "u2", below=grid.topics)
     table("typical.scores", "f4", typical)

@@ -159,7 +159,9 @@ class Job(_message.Message):
     tokens: _builtins.int
     """Of the corpus, once it is prepared."""
     @_builtins.property
-    def spec(self) -> Global___JobSpec: ...
+    def spec(self) -> Global___JobSpec:
+        """With its first 100 inputs at most, and no users."""
+
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
