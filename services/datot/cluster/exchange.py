@@ -16,7 +16,7 @@ from datot.rpc.connection import Connection
 from datot.rpc.credentials import Credentials
 from datot.v1.reducer_pb2 import DESCRIPTOR, Piece, Pieces
 
-LEAST_MESSAGE_BYTES = 1 << 17  # Smaller pieces travel together.
+LEAST_MESSAGE_BYTES = 1 << 20  # Pieces travel together, since each message wakes several threads at each end.
 
 
 class Place(NamedTuple):

@@ -10,7 +10,7 @@ from datot.errors import DatotError
 from datot.inference.compiled import inlined, kernel, pointers
 from datot.v1.reducer_pb2 import Piece
 
-MOST_CELLS = 1 << 19  # Of one piece: about 200 KiB of a round's changes, which is the size that gRPC moves fastest.
+MOST_CELLS = 1 << 19  # Of one piece: about 200 KiB of a round's changes, and few enough to add up in the cache.
 ESCAPE = -128  # Among the small values, it stands for the next large one.
 
 
