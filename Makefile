@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= sampler command reading queries serving variational logs updating distributed report
+BENCHMARKS ?= sampler command reading queries serving variational logs updating distributed report everything defaults
 
 .PHONY: demo test test-slow test-soak test-cluster lint bench protos lock
 
