@@ -61,6 +61,23 @@ def test_a_log_names_no_visitor_unless_asked():
     assert not any("documents" in topic for topic in data["topics"]) and "football" in private.html
 
 
+@pytest.mark.parametrize("users", [None, 0])
+def test_home_pages_name_no_visitor_however_the_name_is_spelt_and_whoever_has_a_page(users):
+    homes = {
+        "quentin.zabrowski": "quentin.zabrowski",
+        "Marigold_Oyelaran": "marigold-oyelaran",
+        "thaddeus@corp.de": "thaddeus",
+    }
+    rows = [{"user": user, "url": f"/home/{home}"} for user, home in homes.items()]
+    pages = ["football", "garden", "recipes", "weather"]
+    rows += [{"user": f"football.fan{number}", "url": f"/{page}"} for number in range(20) for page in pages * 2]
+    model = models.fitted(rows, 1, min_count=1)
+    named, private = model.report(names=True, users=users).html, model.report(users=users).html
+    for word in ("quentin", "zabrowski", "marigold", "oyelaran", "thaddeus"):
+        assert f'["{word}",' in named and word not in private
+    assert '["football",' in private
+
+
 def test_authors_can_be_left_unnamed():
     page = story.trained().report(names=False).html
     assert "contrarian" not in page and "User 1" in page and '"excerpt"' not in page

@@ -54,5 +54,5 @@ def contents(
             break
         data["users"].append(page)
     if not roster.named:
-        roster.withhold_from(data["topics"])
+        roster.withhold_from(data["topics"], most_active(model, None))  # Fewer pages must not reveal more names.
     return data | {"names": roster.names()}

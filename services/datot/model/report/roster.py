@@ -1,5 +1,7 @@
 """The users whom a report mentions. All else refers to them by number, so this alone decides who is named."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from datot.model.report.values import shown
@@ -24,14 +26,18 @@ class Roster:
             return list(map(shown, self._numbers))
         return [f"{self.noun.title()} {number + 1}" for number in self._numbers.values()]
 
-    def withhold_from(self, topics: list[dict[str, Any]]) -> None:
-        """A path such as /home/ann turns a visitor's name into a word."""
-        names = {user.casefold() for user in self._numbers}
-
-        def masked(word: str) -> str:
-            return WITHHELD if word.casefold() in names else word
-
+    def withhold_from(self, topics: list[dict[str, Any]], others: Iterable[str]) -> None:
+        """A path such as /home/ann turns a visitor's name into a word, and /home/ann.lee into two of one topic."""
+        names = {user.casefold() for user in (*self._numbers, *others)}
+        spellings = {frozenset(re.findall(r"[^\W_]+", name.partition("@")[0])) for name in names}
         for topic in topics:
-            topic["label"] = ", ".join(map(masked, topic["label"].split(", ")))
-            for row in (*topic["words"], *topic["distinctive"]):
-                row[0] = masked(row[0])
+            rows, label = (*topic["words"], *topic["distinctive"]), topic["label"].split(", ")
+            words = {word.casefold() for word in (*label, *(row[0] for row in rows))}
+            secret = (names & words).union(*filter(words.issuperset, spellings))
+            topic["label"] = ", ".join(_masked(word, secret) for word in label)
+            for row in rows:
+                row[0] = _masked(row[0], secret)
+
+
+def _masked(word: str, secret: set[str]) -> str:
+    return WITHHELD if word.casefold() in secret else word
