@@ -173,9 +173,7 @@ class Options(Checked):
     """The options of `datot.fit`."""
 
     topics: int | None = option("how many topics (default: to suit the data)", int, bounds=(1, MAX_TOPICS), metavar="K")
-    model: str | None = option(
-        "default: the richest that the data's users and times allow", choices=("atot", "at", "tot", "lda")
-    )
+    model: str | None = option("default: chosen from the data's users and times", choices=("atot", "at", "tot", "lda"))
     engine: str = option(
         "Gibbs sampling, or variational EM for lda and for at without co-authors (default: gibbs)",
         default="gibbs",
