@@ -63,6 +63,7 @@ def mix(tokens: Tokens, tables: Tables, scratch: Scratch, n_ak: Pointer, seat: i
             team = multiply_add(interest, splat(scratch.share[slot + a]), team)
         for a in range(size):
             interest = load(n_ak, tokens.seat_row[seat + a] * width + k) + alpha
+            store(scratch.interest, (slot + a) * width + k, interest * splat(scratch.share[slot + a]))
             gain = splat(scratch.own_share[slot + a] - scratch.share[slot + a])
             store(scratch.mixture, (slot + a) * width + k, multiply_add(interest, gain, team) * factor)
 
@@ -130,22 +131,21 @@ def draw_topics(tokens: Tokens, tables: Tables, scratch: Scratch, first: int, co
 @inlined
 def draw_seats(tokens: Tokens, tables: Tables, scratch: Scratch, seats: int, first: int, count: int) -> None:
     """Fill scratch.new_seat with p(a | k) ∝ weight_a (n_ak + α_k) / (n_a + Σα), over the token's team."""
-    cumulative = scratch.partial_sums
+    cumulative, width = scratch.partial_sums, tables.width
     for i in range(count):
         k, own = scratch.new_topic[i], np.int64(tokens.seat[first + i])
-        own_rank = tokens.seat_rank[seats + own]
-        team, unmoved = own - own_rank, k == tokens.topic[first + i]
-        slot, size, total = scratch.slot_of[team], 0, ZERO
+        own_slot, own_rank = scratch.slot_of[own], tokens.seat_rank[seats + own]
+        n_ak = tables.counts[tokens.seat_row[seats + own] * width + k] - (k == tokens.topic[first + i])
+        own_weight = (np.float32(np.int32(n_ak)) + tables.alpha[k]) * scratch.own_share[own_slot]
+        team, cell, size, total = own - own_rank, (own_slot - own_rank) * width + k, 0, ZERO
         while True:
-            n_ak = tables.counts[tokens.seat_row[seats + team + size] * tables.width + k]
-            share, own_share = scratch.share[slot + size], scratch.own_share[slot + size]
-            n_ak -= (size == own_rank) & unmoved
-            total += (np.float32(n_ak) + tables.alpha[k]) * (own_share if size == own_rank else share)
+            weight = scratch.interest[cell + size * width]
+            total += own_weight if size == own_rank else weight
             cumulative[size] = total
             size += 1
             if tokens.seat_rank[seats + team + size] == 0:
                 break
-        target = total * scratch.uniform[CHUNK + i]
+        target, rank = total * scratch.uniform[CHUNK + i], 0
         for a in range(size - 1):
-            team += cumulative[a] <= target
-        scratch.new_seat[i] = team
+            rank += cumulative[a] <= target
+        scratch.new_seat[i] = team + rank

@@ -113,6 +113,7 @@ def _scratch(width: int, seats: int, light_rows: int, parts: int) -> Scratch:
         teams=integers(seats + 1),
         slot_of=integers(seats),
         mixture=floats(seats * width),
+        interest=floats(seats * width),
         share=floats(seats),
         own_share=floats(seats),
         time_row=integers(seats),

@@ -67,6 +67,7 @@ class Scratch(NamedTuple):
     teams: Array  # int32: the first seats of the step's teams
     slot_of: Array  # int32 by seat
     mixture: Array  # float32 rows by slot
+    interest: Array  # float32 rows by slot, for co-authors: share · (n_ak + α_k)
     share: Array  # float32 by slot: author weight / (n_a + Σα)
     own_share: Array  # float32 by slot: the same with one token taken out
     time_row: Array  # int32 by slot: where its row of time_factor starts
