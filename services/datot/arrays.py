@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from threading import Lock
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
+
+# Python 3.11's ast.literal_eval, which reads an array's header, can fail if two threads are in it (CPython gh-106905).
+LITERAL_EVAL_LOCK = Lock()
 
 
 def starts_of(lengths: Array) -> Array:

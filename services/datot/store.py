@@ -17,7 +17,7 @@ import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore, from_url
 
-from datot.arrays import Arrays
+from datot.arrays import LITERAL_EVAL_LOCK, Arrays
 from datot.errors import StoreError
 
 Location = str | os.PathLike[str]
@@ -98,7 +98,7 @@ class Store:
     def get_arrays(self, key: str) -> Arrays:
         data = io.BytesIO(self.get(key))
         try:
-            with np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
+            with LITERAL_EVAL_LOCK, np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
                 return dict(archive)
         except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
             raise StoreError(f"{self}/{key} is damaged: {error}") from error

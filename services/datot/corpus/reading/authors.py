@@ -12,6 +12,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
+from datot.arrays import LITERAL_EVAL_LOCK
 from datot.corpus.names import clean_name
 from datot.corpus.reading.cells import distinct, lists_of, matches, singletons, text_of
 from datot.corpus.reading.streams import text_of_file
@@ -58,7 +59,9 @@ def _listed(cell: str) -> list[str] | None:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             # NumPy prints no commas, and Python would join such strings into one.
-            return [text_of(item) for item in ast.literal_eval(re.sub(r"""(['"])\s+(['"])""", r"\1,\2", cell))]
+            literal = re.sub(r"""(['"])\s+(['"])""", r"\1,\2", cell)
+            with LITERAL_EVAL_LOCK:
+                return [text_of(item) for item in ast.literal_eval(literal)]
     return None
 
 
