@@ -33,7 +33,7 @@ def test_text_is_preferred_to_urls_and_the_choice_is_shown():
         ("user,text\na,\n", {}, "nothing usable"),
         ("", {}, "nothing usable"),
         (bytes(range(256)) * 9, {}, "is not text"),
-        (gzip.compress(b"text\n" + b"words\n" * 99)[:-12], {}, "damaged or cut short"),
+        (gzip.compress(b"text\n" + b"words\n" * 99, mtime=0)[:-12], {}, "damaged or cut short"),
         (b"PAR1 and no more", {}, "not a readable Parquet"),
         (b"PK\3\4 and no more", {}, "not a readable workbook"),
         ('[{"text": "a"},\n{"text": "b"}', {}, "cut short"),
