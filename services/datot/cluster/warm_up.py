@@ -1,5 +1,8 @@
 """Compiling or loading every kernel, so that a worker is ready only when it can work at full speed."""
 
+import numpy as np
+
+from datot.cluster.records import are_records
 from datot.corpus.prepare import read
 from datot.options import Options
 from datot.rpc import arrays
@@ -11,6 +14,7 @@ from datot.training.share import Share
 
 def warm_up() -> None:
     arrays.warm_up()
+    are_records(np.zeros(1, np.int64), np.zeros(0, np.uint8), 0)
     rows = [{"authors": ["a", "b"][: 1 + day % 2], "time": day, "text": "x y z"} for day in range(1, 9)]
     corpus = read(rows, tokenizer="whitespace")
     for name, kind in ENGINES.items():

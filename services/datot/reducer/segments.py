@@ -1,16 +1,14 @@
 """Reading a segment that a mapper has stored. Kernels index with it unchecked, in publishing and in serving."""
 
-from datot.arrays import Array, Arrays
+from datot.arrays import Arrays
+from datot.cluster.records import are_records
 from datot.cluster.shapes import are_starts, is_table
 from datot.corpus.corpus import Corpus
 from datot.errors import StoreError
-from datot.inference.compiled import kernel
 from datot.model.kernels.documents import LEADING_TOPICS
 from datot.model.records import Grid
 from datot.model.segments import Segment, grid_of
 from datot.store import Store
-
-LONGEST_VARINT = 42  # bits, so that sums over all shards stay in range
 
 
 def read_segment(store: Store, key: str, corpus: Corpus, shard: int, topics: int) -> Segment:
@@ -44,7 +42,7 @@ def _misfits(arrays: Arrays, corpus: Corpus, users: int, grid: Grid) -> list[str
         starts, records = f"{group}.record_starts", f"{group}.records"
         runs(starts, count, records, "u1")
         if fits[starts] and fits[records]:
-            fits[records] = _are_records(arrays[starts], arrays[records], grid.slices * (grid.topics + 1))
+            fits[records] = are_records(arrays[starts], arrays[records], grid.slices * (grid.topics + 1))
 
     table("postings.lengths", "i8", grid.topics, below=users + 1)
     fits["postings.lengths"] = fits["postings.lengths"] and arrays["postings.lengths"].sum() == listed
@@ -70,23 +68,3 @@ def _misfits(arrays: Arrays, corpus: Corpus, users: int, grid: Grid) -> list[str
     for name, kind in (("stands_for", "f8"), ("own_share", "f8"), ("later", "?"), ("opens", "?")):
         table(f"sample.{name}", kind, sampled)
     return [name for name in arrays if not fits.get(name)]
-
-
-@kernel
-def _are_records(starts: Array, records: Array, places: int) -> bool:
-    """Whether each record is whole pairs of varints, whose places rise and stay on the grid."""
-    for row in range(len(starts) - 1):
-        place, number, bits, numbers = 0, 0, 0, 0
-        for at in range(starts[row], starts[row + 1]):
-            number, bits = number | (records[at] & 127) << bits, bits + 7
-            if bits > LONGEST_VARINT:
-                return False
-            if records[at] < 128:
-                if numbers % 2 == 0:
-                    place += number
-                    if place >= places or (numbers and not number):
-                        return False
-                number, bits, numbers = 0, 0, numbers + 1
-        if bits or numbers % 2:
-            return False
-    return True
