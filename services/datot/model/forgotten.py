@@ -36,10 +36,11 @@ def forgotten_at(location: Store) -> frozenset[str]:
 def keep_forgotten_out(location: Store, users: Iterable[str]) -> None:
     """Refuse a model from elsewhere that has a forgotten user. It lacks the seals, so they are kept beside it."""
     ledger = Ledger().forgetting(forgotten_at(location))
-    if ledger.forgotten and any(map(ledger.has_forgotten, users)):
+    if not ledger.forgotten:
+        return
+    if any(map(ledger.has_forgotten, users)):
         raise InputError(
             f"this model has users whom {location} has forgotten: "
             "forget them here too, or train into that location with out=, which leaves them out"
         )
-    if ledger.forgotten:
-        location.put(OUTLIVING, "\n".join(ledger.forgotten).encode())
+    location.put(OUTLIVING, "\n".join(ledger.forgotten).encode())

@@ -6,9 +6,9 @@ from datot.arrays import Array, Arrays
 from datot.errors import StoreError
 from datot.inference.carrying import UNTAGGED, Carrier
 from datot.inference.engine import Documents, Problem
+from datot.inference.gibbs.engine import first_parameters
 from datot.inference.gibbs.layout import lay_out
 from datot.inference.gibbs.state import TEAM
-from datot.inference.lanes import padded
 
 
 class GibbsCarrier(Carrier):
@@ -33,10 +33,4 @@ class GibbsCarrier(Carrier):
         return saved
 
     def parameters(self) -> Arrays:
-        cells = (len(self.problem.slice_positions) + 1) * padded(self.problem.topics)
-        sums: Arrays = {
-            "word_sums": np.zeros(0, np.uint32),
-            "slice_sums": np.zeros(cells, np.int64),
-            "averaged": np.array(0),
-        }
-        return self.priors | sums
+        return first_parameters(self.problem) | self.priors

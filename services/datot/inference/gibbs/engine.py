@@ -34,6 +34,17 @@ class GibbsGlobals:
     averaged: Array  # int64[]
 
 
+def first_parameters(problem: Problem) -> Arrays:
+    """The problem's own priors, with no sweep averaged yet."""
+    return {
+        "alpha": np.full(problem.topics, problem.alpha),
+        "beta": np.array([problem.beta]),
+        "word_sums": np.zeros(0, np.uint32),
+        "slice_sums": np.zeros((len(problem.slice_positions) + 1) * padded(problem.topics), np.int64),
+        "averaged": np.array(0),
+    }
+
+
 class GibbsEngine:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -79,13 +90,7 @@ class GibbsEngine:
             author_weights=AUTHOR_WEIGHTS.index(problem.author_weights),
         )
         tables.time_factor[:] = 1
-        fresh = {
-            "alpha": np.full(problem.topics, problem.alpha),
-            "beta": np.array([problem.beta]),
-            "word_sums": np.zeros(0, np.uint32),
-            "slice_sums": np.zeros_like(tables.slice_counts),
-            "averaged": np.array(0),
-        }
+        fresh = first_parameters(problem)
         if parameters:
             shapes = {name: array.shape for name, array in fresh.items()}
             shapes["word_sums"] = (problem.words * width * bool(np.any(parameters.get("averaged"))),)
