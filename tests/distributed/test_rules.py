@@ -7,7 +7,7 @@ import pytest
 
 import datot
 from datot.cluster.epochs import claim_epoch
-from datot.cluster.sessions import Session
+from datot.cluster.sessions import Session, Worker
 from datot.cluster.stamps import mark_of, published_by, stamp
 from datot.corpus.reading.tally import Tally
 from datot.errors import InputError, StoreError
@@ -25,7 +25,7 @@ from datot.options import ReadOptions
 from datot.store import Store
 from datot.v1.mapper_pb2 import PrepareRequest
 from datot.v1.master_pb2 import Job, JobRecord, JobSpec, UploadRequest
-from datot.v1.worker_pb2 import Destination, Epoch, StatusResponse
+from datot.v1.worker_pb2 import Destination, Epoch, Outcome, StatusResponse, Turn
 
 
 @pytest.fixture
@@ -151,3 +151,10 @@ def test_a_record_stays_small_and_another_master_still_finds_every_input(tmp_pat
     assert Book(Store(tmp_path)).whole_spec("job") == spec
     book.end(record, Job.STATE_CANCELLED)
     assert Store(tmp_path).keys() == ["ended/job"]
+
+
+def test_a_worker_does_no_work_for_a_caller_who_left_before_the_call_began():
+    worker, turn, done = Worker(threads=1), Turn(epoch=Epoch(cluster="c", number=1), number=1), []
+    outcome = worker.take(turn, SimpleNamespace(add_callback=lambda _: False), done.append)
+    assert (outcome.fault, done) == (Outcome.FAULT_PEER, [])
+    assert worker.session(turn.epoch).closed

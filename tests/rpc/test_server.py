@@ -56,6 +56,11 @@ def test_calls_of_all_four_shapes(toy):
     assert list(toy.call("Echo", texts, 30)) == texts
 
 
+def test_grpcio_still_runs_a_handler_on_the_threads_that_it_names(toy):
+    threads = {do(toy, "thread"), list(toy.call("Count", Text(value="thread"), 30))[-1].value}
+    assert threads == {"datot-call"}, "grpcio ignores experimental_thread_pool: calls are not limited or counted"
+
+
 @pytest.mark.parametrize("kind", [InputError, NotFoundError])
 def test_errors_cross_the_wire_unchanged_even_within_a_stream(toy, kind):
     request = Text(value=f"{kind.__name__} no user 'Zoë\n100%'")

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import sys
+import threading
 import time
 
 from google.protobuf import descriptor_pb2, descriptor_pool, wrappers_pb2
@@ -37,6 +38,8 @@ class Toy:
         if verb == "sleep":
             log("sleeping")
             time.sleep(float(rest))
+        if verb == "thread":
+            return Text(value=threading.current_thread().name)
         if verb == "crash":
             raise KeyError(rest)
         if verb == "damaged":

@@ -11,10 +11,10 @@ from typing import Any, Self
 from grpc import StatusCode
 
 from datot.cluster.locations import is_url
-from datot.cluster.specs import files_among, kind_name, options_of
+from datot.cluster.specs import files_among, kind_name, options_of, state_name
 from datot.errors import DatotError, InputError
 from datot.options import Option
-from datot.rpc.connection import Connection
+from datot.rpc.connection import TIMEOUT, Closing, Connection
 from datot.rpc.credentials import Credentials
 from datot.rpc.status import ServiceError
 from datot.store import Location
@@ -23,7 +23,6 @@ from datot.v1 import master_pb2 as pb
 MAPPERS = Option("the most mappers to use", int, bounds=(1, 1000), metavar="P")
 UPLOAD_BYTES = 1 << 18
 STREAM_SECONDS = 86400
-_SECONDS = Option("a deadline", float, bounds=(0.001, 1e8))
 _PASSING = (StatusCode.UNAVAILABLE, StatusCode.CANCELLED, StatusCode.DEADLINE_EXCEEDED, StatusCode.RESOURCE_EXHAUSTED)
 
 Inputs = Location | Iterable[Location]
@@ -60,7 +59,7 @@ class Job:
         values: dict[str, Any] = {
             "kind": kind_name(job.spec),
             "out": job.spec.out,
-            "state": pb.Job.State.Name(job.state).removeprefix("STATE_").lower(),
+            "state": state_name(job.state),
             "created": job.create_time.ToJsonString(),
             "ended": job.end_time.ToJsonString() if job.HasField("end_time") else None,
             "fit": job.fit if job.HasField("fit") else None,
@@ -73,7 +72,7 @@ class Job:
             raise (InputError if self.bad_input else DatotError)(self.error or f"job {self.id} is {self.state}")
 
 
-class Jobs:
+class Jobs(Closing):
     """A client of the master at "host:port". Credentials are as for `datot.connect`.
 
     A submitting method takes the options of its command, and also:
@@ -84,7 +83,7 @@ class Jobs:
     """
 
     def __init__(self, address: str, *, timeout: float = 30, **credentials: Any) -> None:
-        self._timeout = _SECONDS.checked("timeout", timeout)
+        self._timeout = TIMEOUT.checked("timeout", timeout)
         service = pb.DESCRIPTOR.services_by_name["Master"]
         self._connection = Connection(address, service, Credentials.from_environment(**credentials))
         self.notices: list[str] = []  # about the files of the last submission
@@ -131,12 +130,6 @@ class Jobs:
 
     def close(self) -> None:
         self._connection.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _reconnecting(self) -> None:
         time.sleep(0.2)

@@ -1,18 +1,15 @@
 """`datot.connect`: a model's query methods, answered by a Query service."""
 
 from itertools import chain, islice
-from typing import Any, Self
+from typing import Any
 
 from datot.model.questions import Questions
-from datot.options import Option
-from datot.rpc.connection import Connection
+from datot.rpc.connection import TIMEOUT, Closing, Connection
 from datot.rpc.credentials import Credentials
 from datot.v1 import query_pb2 as pb
 
-_SECONDS = Option("a deadline", float, bounds=(0.001, 1e8))
 
-
-class Client(Questions):
+class Client(Questions, Closing):
     """Any number of threads may share a client. It cannot be carried across a fork."""
 
     def __init__(self, connection: Connection, timeout: float, stream_timeout: float) -> None:
@@ -29,12 +26,6 @@ class Client(Questions):
     def close(self) -> None:
         self._connection.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def __repr__(self) -> str:
         return f"<datot client of {self._connection.address}>"
 
@@ -50,6 +41,6 @@ def connect(
     Credentials are `token`, `token_file`, `tls_ca`, `tls_name`, `tls_cert`, `tls_key` and `plaintext`. Any that are
     not given come from the environment, as DATOT_TOKEN and so on.
     """
-    deadlines = _SECONDS.checked("timeout", timeout), _SECONDS.checked("stream_timeout", stream_timeout)
+    deadlines = TIMEOUT.checked("timeout", timeout), TIMEOUT.checked("stream_timeout", stream_timeout)
     service = pb.DESCRIPTOR.services_by_name["Query"]
     return Client(Connection(address, service, Credentials.from_environment(**credentials), retry), *deadlines)

@@ -118,7 +118,8 @@ class Worker(Generic[Held]):
         done = False
         try:
             session = self.session(turn.epoch)
-            context.add_callback(lambda: None if done else session.close())
+            if not context.add_callback(lambda: None if done else session.close()):  # The caller has left already.
+                session.close()
             return session.once(turn.number, lambda: work(session))
         except EpochOverError as error:
             return failure(error)

@@ -1,11 +1,11 @@
-"""The options in a job's spec."""
+"""The names and options in a job and its spec."""
 
 from dataclasses import dataclass, fields
 from typing import Any
 
 from datot.errors import InputError
 from datot.options import Checked, Options, ReadOptions, UpdateOptions, option
-from datot.v1.master_pb2 import JobSpec
+from datot.v1.master_pb2 import Job, JobSpec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +23,10 @@ OPTIONS: dict[int, tuple[type, ...]] = {
 
 def kind_name(spec: JobSpec) -> str:
     return JobSpec.Kind.Name(spec.kind).removeprefix("KIND_").lower()
+
+
+def state_name(state: "Job.State.ValueType") -> str:
+    return Job.State.Name(state).removeprefix("STATE_").lower()
 
 
 def given_in(spec: JobSpec) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from copy import deepcopy
 
 from google.protobuf.message import DecodeError
 
+from datot.cluster.specs import state_name
 from datot.errors import NotFoundError, StoreError
 from datot.master import metrics
 from datot.store import AccessError, MissingKeyError, Store
@@ -26,10 +27,6 @@ from datot.v1.master_pb2 import Job, JobRecord, JobSpec
 KEPT_JOBS = 1000
 RECORDED_INPUTS = 100  # A record is copied, stored and sent as its job goes on, so a longer list is stored apart.
 UNCLAIMED_UPLOAD_SECONDS = 24 * 3600
-
-
-def state_name(state: "Job.State.ValueType") -> str:
-    return Job.State.Name(state).removeprefix("STATE_").lower()
 
 
 def has_ended(job: Job) -> bool:

@@ -4,11 +4,11 @@ import logging
 import time
 from contextlib import closing, suppress
 
+from datot.cluster.specs import state_name
 from datot.cluster.stamps import published_by
 from datot.errors import DatotError, InputError, StoreError
 from datot.master import metrics
 from datot.master.attempt import Attempt, NoWorkersError, Regrouping
-from datot.master.book import state_name
 from datot.master.crew import StalledError
 from datot.master.leadership import Deposed
 from datot.master.office import Office

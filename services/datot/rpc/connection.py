@@ -11,10 +11,12 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from datot.errors import InputError
+from datot.options import Option
 from datot.rpc.credentials import SYSTEM_ROOTS, Credentials, authority, is_loopback
 from datot.rpc.status import error_of
 from datot.rpc.transport import KEEPALIVE, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, encoded, kind_of
 
+TIMEOUT = Option("a deadline", float, bounds=(0.001, 1e8))
 _ADDRESS = re.compile(r"(?:dns:///)?(?P<host>[\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})", re.ASCII)
 _RETRIES = {
     "maxAttempts": 5,
@@ -43,7 +45,20 @@ class Replies(Iterator[Any]):
         self._call.cancel()
 
 
-class Connection:
+class Closing:
+    """Closed at the end of a `with`."""
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Connection(Closing):
     """Calls are spread over all the addresses of a name. Any number of threads may share a connection.
 
     With `retry`, a call is repeated until its first reply arrives, so every method must be safe to repeat.
@@ -66,7 +81,6 @@ class Connection:
                 getattr(self._channel, kind_of(method))(
                     f"/{service.full_name}/{method.name}",
                     response_deserializer=GetMessageClass(method.output_type).FromString,
-                    _registered_method=True,
                 ),
                 method.client_streaming,
                 method.server_streaming,
@@ -74,15 +88,15 @@ class Connection:
             for method in service.methods
         }
 
-    def call(self, method: str, request: Any, timeout: float | None, wait: bool = False) -> Any:
+    def call(self, method: str, request: Any, timeout: float | None) -> Any:
         """Send a message, or an iterable of them, and return the reply, or `Replies`.
 
-        `timeout` is in seconds and covers all attempts. With `wait`, a server that is down is waited for.
+        `timeout` is in seconds and covers all attempts.
         """
         invoke, sends_stream, receives_stream = self._methods[method]
         data = map(_encode, request) if sends_stream else _encode(request)
         try:
-            reply = invoke(data, timeout=timeout, metadata=self._metadata, wait_for_ready=wait or None)
+            reply = invoke(data, timeout=timeout, metadata=self._metadata)
         except grpc.RpcError as failure:
             raise error_of(failure, self.address) from None
         return Replies(reply, self.address) if receives_stream else reply
@@ -90,12 +104,6 @@ class Connection:
     def close(self) -> None:
         """Cancels every open call."""
         self._channel.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 def parse_address(address: str) -> re.Match[str]:
@@ -139,5 +147,5 @@ def _options(credentials: Credentials, retry: bool) -> list[tuple[str, Any]]:
         "grpc.per_rpc_retry_buffer_size": MAX_REQUEST_BYTES if retry else 1 << 18,
     }
     if credentials.tls_name:
-        options["grpc.ssl_target_name_override"] = credentials.tls_name
+        options["grpc.default_authority"] = credentials.tls_name
     return list(options.items())

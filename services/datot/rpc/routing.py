@@ -42,6 +42,7 @@ class Router(grpc.GenericRpcHandler):
         meter = meter_of(service, method.name)
 
         def bind(kind: str, behaviour: Any, where: Pool) -> Any:
+            # grpcio has no stable way to give a method its own threads, so pyproject.toml bounds its version.
             behaviour.experimental_thread_pool = Entrance(where, meter)
             return getattr(grpc, f"{kind}_rpc_method_handler")(behaviour)
 
