@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from datot.cluster.records import are_records
 from datot.corpus.prepare import read
+from datot.model.kernels.records import are_records
 from datot.options import Options
 from datot.rpc import arrays
 from datot.training.defaults import resolve

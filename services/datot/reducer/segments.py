@@ -1,11 +1,11 @@
 """Reading a segment that a mapper has stored. Kernels index with it unchecked, in publishing and in serving."""
 
 from datot.arrays import Arrays
-from datot.cluster.records import are_records
 from datot.cluster.shapes import are_starts, is_table
 from datot.corpus.corpus import Corpus
 from datot.errors import StoreError
 from datot.model.kernels.documents import LEADING_TOPICS
+from datot.model.kernels.records import are_records
 from datot.model.records import Grid
 from datot.model.segments import Segment, grid_of
 from datot.store import Store

@@ -5,17 +5,9 @@ from typing import Any
 import numpy as np
 
 from datot.arrays import Array
-from datot.model.kernels import checked, leaf
+from datot.model.kernels import checked
+from datot.model.kernels.records import varint_at
 from datot.model.records import UNITS
-
-
-@leaf
-def _varint(records: Array, at: int) -> tuple[int, int]:
-    number: Any = 0
-    shift = 0
-    while records[at] > 127:
-        number, shift, at = number | np.int64(records[at] & 127) << shift, shift + 7, at + 1
-    return number | np.int64(records[at]) << shift, at + 1
 
 
 @checked
@@ -24,10 +16,11 @@ def adoptions(table: Any, users: Array, shape: tuple[int, int], topic: int, leas
     record_starts, records, (topics, undated), (least_tokens, least_share) = table[4], table[5], shape, least
     periods = np.full((2, len(users)), undated)
     for row, user in enumerate(users):
-        at, end, period, column, so_far, own, everything = record_starts[user], record_starts[user + 1], 0, 0, 0, 0, 0
+        at, end = max(record_starts[user], 0), min(record_starts[user + 1], len(records))  # The callee checks nothing.
+        period = column = so_far = own = everything = 0
         while at < end:
-            step, at = _varint(records, at)
-            units, at = _varint(records, at)
+            step, at = varint_at(records, at, end)
+            units, at = varint_at(records, at, end)
             column += step
             if column > topics:
                 period, column = period + column // (topics + 1), column % (topics + 1)

@@ -1,4 +1,4 @@
-"""Writing users' records, from rows of topic counts that each belong to one user and one time slice."""
+"""Writing users' records, from rows of topic counts that each belong to one user and one slice, and checking them."""
 
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from datot.model.records import UNITS, Grid
 from datot.model.users import LEAST_LISTED
 
 LONGEST_CELL = 15  # bytes: a step of 32 bits and a count of 64
+LONGEST_VARINT = 42  # bits that are read, so that sums over all shards stay in range
 
 
 class Encoded(NamedTuple):
@@ -128,3 +129,29 @@ def _put_varint(out: Any, at: int, number: int) -> int:
     longer = number > 127  # The last two bytes take no branch, which would be mispredicted often.
     out[at], out[at + 1] = number & 127 | longer << 7, number >> 7
     return at + 1 + longer
+
+
+@inlined
+def varint_at(records: Array, at: int, end: int) -> tuple[int, int]:
+    """A number and where the next begins, or -1 and `end` if it is cut short or too long."""
+    number, shift = 0, 0
+    while at < end and shift < LONGEST_VARINT:
+        byte = records[at]
+        number, shift, at = number | (byte & 127) << shift, shift + 7, at + 1
+        if byte < 128:
+            return number, at
+    return -1, end
+
+
+@kernel
+def are_records(starts: Array, records: Array, places: int) -> bool:
+    """Whether each record is whole pairs of varints, whose places rise and stay on the grid."""
+    for row in range(len(starts) - 1):
+        at, end, place, least_step = starts[row], starts[row + 1], 0, 0
+        while at < end:
+            step, at = varint_at(records, at, end)
+            units, at = varint_at(records, at, end)
+            if step < least_step or units < 0 or place + step >= places:
+                return False
+            place, least_step = place + step, 1
+    return True
