@@ -8,7 +8,7 @@ from datot.errors import InputError
 from datot.text.words import fold
 
 MOST_LANGUAGES = 4
-_LISTS = Path(__file__).with_name("stop_words")
+_ENGLISH = Path(__file__).parent / "stop_words" / "en.txt"
 
 
 def named_languages(names: str) -> tuple[str, ...]:
@@ -44,18 +44,12 @@ def detect_languages(common: Mapping[str, int], total: int, assumed: tuple[str, 
 
 @cache
 def stop_words_of(language: str) -> frozenset[str]:
-    """The Stopwords ISO list with our corrections. Its English list would drop "computer", so that one is all ours."""
+    """The Stopwords ISO list. Its English one would drop "computer", so that is ours."""
     import stopwordsiso
 
-    words = set() if language == "en" else set(fold("\n".join(stopwordsiso.stopwords(language))).split("\n"))
-    corrections = _LISTS / f"{language}.txt"
-    if corrections.exists():
-        for line in fold(corrections.read_text("utf-8")).splitlines():
-            if line.startswith("-"):
-                words.difference_update(line[1:].split())
-            elif not line.startswith("#"):
-                words.update(line.split())
-    return frozenset(words)
+    if language == "en":
+        return frozenset(_ENGLISH.read_text("utf-8").partition("\n")[2].split())  # The first line is a comment.
+    return frozenset(fold("\n".join(stopwordsiso.stopwords(language))).split("\n"))
 
 
 @cache
