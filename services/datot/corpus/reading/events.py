@@ -151,11 +151,11 @@ class EventReader:
 
 
 def _decodable(rows: Rows, reading: Reading) -> Rows:
-    if not reading.damaged:
+    if not reading.damage:
         return rows
     damaged: Array = np.any([matches(column, UNDECODABLE) for column in rows.cells.values()], axis=0)
     for line in rows.lines[damaged].tolist():
-        reading.reject(line, "it has bytes outside the file's encoding; see --encoding")
+        reading.reject(line, reading.damage)
     return rows.where(~damaged)
 
 

@@ -64,7 +64,8 @@ def is_prose(sample: str, reading: Reading) -> bool:
 def _watched(chunks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:
     mark = UNDECODABLE.encode()
     for chunk in chunks:
-        reading.damaged = reading.damaged or (mark[:1] in chunk and mark in chunk)  # One byte is found far sooner.
+        if mark[:1] in chunk and mark in chunk:  # One byte is found far sooner.
+            reading.damage = "it has bytes outside the file's encoding; see --encoding"
         yield chunk
 
 

@@ -39,7 +39,7 @@ class Reading:
     tally: Tally = field(default_factory=Tally)
     columns: Columns = field(default_factory=dict)
     unit: str = "line"  # what `Rows.lines` counts
-    damaged: bool = False  # Some bytes so far did not fit the encoding.
+    damage: str = ""  # what is wrong with a row that holds UNDECODABLE, once any may
 
     def choose(self, names: Sequence[str]) -> Columns:
         self.columns = choose(names, self.options, self.name)
@@ -53,5 +53,7 @@ class Reading:
         cells = {}
         for role, name in self.columns.items():
             column = column_named(name)
+            if isinstance(column, list) and bytes in map(type, column):
+                self.damage = "it has bytes that are not UTF-8"
             cells[role] = (from_values if isinstance(column, list) else from_arrow)(column, role == "user")
         return Rows(cells, np.asarray(lines, np.int64))

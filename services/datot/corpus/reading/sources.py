@@ -17,11 +17,12 @@ from datot.corpus.reading.files import DATA, PROSE, SAMPLE_BYTES, extension, is_
 from datot.corpus.reading.records import Records
 from datot.corpus.reading.rows import BATCH_ROWS, Reading, Rows
 from datot.corpus.reading.streams import CHUNK_BYTES, UNDECODABLE, as_utf8, decompressed, opened, text_of_file
-from datot.corpus.reading.tables import read_arrow, read_pandas
+from datot.corpus.reading.tables import read_frame
 from datot.corpus.reading.tally import Tally
 from datot.errors import InputError
 from datot.options import SourceOptions
 
+_ERROR_LOG = re.compile(r"(^|[/._-])error[._]log([.-][\d-]+)?(\.(gz|zst|bz2|xz))?$")
 _DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)|^(?:1[5-9]|20)\d\d(?=[-_ ][^\d\s])")
 
 
@@ -89,7 +90,7 @@ class Frame:
     name: str = "frame"
 
     def rows(self, reading: Reading) -> Iterator[Rows]:
-        return (read_pandas if hasattr(self.frame, "iloc") else read_arrow)(self.frame, reading)
+        return read_frame(self.frame, reading)
 
     def preview(self, reading: Reading) -> Iterator[Rows]:
         return self.rows(reading) if hasattr(self.frame, "__len__") else iter(())
@@ -169,6 +170,11 @@ def list_files(given: Iterable[Any], tally: Tally) -> list[File]:
                 real = os.path.realpath(found)
                 tally.count("Files given twice and read once", real in paths)
                 paths.setdefault(real, (found, is_folder))
+    error_logs = [real for real, (path, _) in paths.items() if _ERROR_LOG.search(path)]
+    if len(error_logs) < len(paths):  # A glob such as nginx/*.gz matches them too.
+        for real in error_logs:
+            del paths[real]
+        tally.count("A server's error logs passed over", len(error_logs))
     whole = [os.path.abspath(path) for path, _ in paths.values()]
     shared = len(os.path.commonpath(list(map(os.path.dirname, whole))).rstrip(os.sep)) + 1
     return [
@@ -227,7 +233,7 @@ def _in_folder(folder: str, tally: Tally) -> list[str]:
 
 
 def _kind(name: str) -> str:
-    if re.match(r"error[._]log", name):  # It lies beside a server's access logs.
+    if _ERROR_LOG.search(name):  # It lies beside a server's access logs.
         return "other"
     if extension(name) in DATA or (name.lower().endswith(".gz") and extension(name) not in PROSE):
         return "data"

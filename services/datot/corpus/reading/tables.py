@@ -1,12 +1,13 @@
 """Tables whose cells have types: Parquet, workbooks and data frames."""
 
+import os
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -19,16 +20,26 @@ from datot.corpus.reading.rows import BATCH_ROWS, Reading, Rows
 from datot.corpus.reading.streams import CHUNK_BYTES, check_expansion
 from datot.errors import InputError
 
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
+_UNCONVERTIBLE = (pa.ArrowException, UnicodeError, OverflowError)  # The last two come from nested cells.
+_PARQUET: dict[str, Any] = {
+    "buffer_size": CHUNK_BYTES,
+    "pre_buffer": False,
+    "page_checksum_verification": True,
+    "coerce_int96_timestamp_unit": "us",  # Spark's times. In nanoseconds, those outside 1677-2262 wrap round.
+}
+
 
 def read_parquet(path: str, reading: Reading) -> Iterator[Rows]:
     from pyarrow import parquet
 
     try:
-        with parquet.ParquetFile(path, buffer_size=CHUNK_BYTES, pre_buffer=False) as file:
+        with pa.OSFile(os.fsencode(path)) as source, parquet.ParquetFile(source, **_PARQUET) as file:
             paths = _paths(file.schema_arrow)
             names = list(dict.fromkeys(paths[name][0] for name in reading.choose(list(paths)).values()))
-            yield from _arrow_rows(_batches(file, names, Path(path).stat().st_size, reading.name), paths, reading)
-    except (pa.ArrowException, OSError) as error:
+            yield from _arrow_rows(_batches(file, names, source.size(), reading.name), paths, reading)
+    except (*_UNCONVERTIBLE, OSError) as error:
         raise InputError(f"{reading.name} is not a readable Parquet file: {error}") from None
 
 
@@ -50,7 +61,14 @@ def _batches(file: Any, columns: list[str], file_size: int, name: str) -> Iterat
         yield batch
 
 
-def read_arrow(table: Any, reading: Reading) -> Iterator[Rows]:
+def read_frame(frame: Any, reading: Reading) -> Iterator[Rows]:
+    try:
+        yield from (_read_pandas if hasattr(frame, "iloc") else _read_arrow)(frame, reading)
+    except _UNCONVERTIBLE as error:
+        raise InputError(f"{reading.name} has a column that cannot be read; make it text or drop it: {error}") from None
+
+
+def _read_arrow(table: Any, reading: Reading) -> Iterator[Rows]:
     """Anything that offers Arrow's stream interface: Arrow tables and readers, polars frames, query results."""
     batches = pa.RecordBatchReader.from_stream(table)
     paths = _paths(batches.schema)
@@ -58,7 +76,7 @@ def read_arrow(table: Any, reading: Reading) -> Iterator[Rows]:
     yield from _arrow_rows(batches, paths, reading)
 
 
-def read_pandas(frame: Any, reading: Reading) -> Iterator[Rows]:
+def _read_pandas(frame: Any, reading: Reading) -> Iterator[Rows]:
     """Only the chosen columns are converted, since the others may hold what Arrow cannot."""
     reading.unit = "row"
     columns = [(str(name), frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
@@ -106,11 +124,11 @@ def _rows_at_once(rows: int, size: int) -> int:
 def _arrow_rows(
     batches: Iterable[pa.RecordBatch], paths: dict[str, tuple[str, ...]], reading: Reading
 ) -> Iterator[Rows]:
-    def column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    def column(batch: pa.RecordBatch, name: str) -> pa.Array | list[Any]:
         top, *below = paths[name]
         if batch.schema.names.count(top) > 1:
             reading.choose(batch.schema.names)  # It refuses them.
-        return pc.struct_field(batch[top], below) if below else batch[top]
+        return _cells(pc.struct_field(batch[top], below) if below else batch[top])
 
     reading.unit = "row"
     done = 0
@@ -120,6 +138,21 @@ def _arrow_rows(
             part = batch.slice(start, step)
             yield reading.rows_of(partial(column, part), done + 1 + np.arange(len(part)))
             done += len(part)
+
+
+def _cells(column: pa.Array) -> pa.Array | list[Any]:
+    """Cells that may not be UTF-8 become bytes. Arrow takes a writer's word that its strings are."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if kind == pa.binary(16):
+        return [value and UUID(bytes=value) for value in column.to_pylist()]
+    if kind in _BYTES or pa.types.is_fixed_size_binary(kind):
+        return column.to_pylist()
+    if kind in _STRINGS:
+        try:
+            column.validate(full=True)
+        except pa.ArrowInvalid:
+            return column.cast(pa.large_binary()).to_pylist()
+    return column
 
 
 def read_workbook(path: str, reading: Reading) -> Iterator[Rows]:
