@@ -21,6 +21,8 @@ from datot.arrays import LITERAL_EVAL_LOCK, Arrays
 from datot.errors import StoreError
 
 Location = str | os.PathLike[str]
+LARGEST_COPIED = 5 * 10**9  # by one request to S3
+STREAMED_AT_ONCE = 1 << 24
 
 
 class MissingKeyError(StoreError):
@@ -68,6 +70,17 @@ class Store:
             obstore.put(self._objects, key, data, mode="create")
             return True
         return False
+
+    def copy(self, source: str, key: str) -> None:
+        """Give an object a second key: a hard link in a folder, and the server's own copy in a bucket."""
+        if not self.folder and (size := self.size(source)) > LARGEST_COPIED:
+            with tempfile.TemporaryFile() as scratch:  # obstore cannot be called for chunks while it uploads them.
+                for start in range(0, size, STREAMED_AT_ONCE):
+                    scratch.write(self.get_range(source, start, min(start + STREAMED_AT_ONCE, size)))
+                scratch.seek(0)
+                return self.put_chunks(key, iter(lambda: scratch.read(STREAMED_AT_ONCE), b""))
+        with self._naming(source, "copy"):
+            obstore.copy(self._objects, source, key)
 
     def get(self, key: str) -> memoryview:
         with self._naming(key, "read"):

@@ -141,6 +141,38 @@ def test_naming_and_hiding(model, topic, folder):
     assert hidden.hide_topics([food], undo=True).name_topics({food: ""}).topics().topics == model.topics().topics
 
 
+def test_naming_shares_the_files_and_outlives_the_version_that_wrote_them(model, folder):
+    def files(number):
+        version = folder / f"versions/{number:06}"
+        return {path.relative_to(version): path.stat().st_ino for path in version.glob("*/**/*.*")}
+
+    first, named = files(1), datot.load(folder)
+    for name in "abc":
+        named = named.name_topics({0: name})
+    assert len(first) > 6 and files(4) == first and not files(1)
+    assert Corpus.open(named.state().child("corpus")).tokens == model.info().tokens
+
+
+def test_a_version_that_was_replaced_is_not_named(model, folder, tmp_path):
+    loaded = datot.load(folder)
+    other = model.save(tmp_path / "other").name_topics({0: "Other"})
+    shutil.rmtree(folder)
+    other.save(folder, state=False)
+    with pytest.raises(InputError, match="replaced"):
+        loaded.name_topics({0: "Stale"})
+    assert datot.load(folder).hide_topics([0]).version == 2
+
+
+def test_missing_or_damaged_files_are_not_published_again(model, folder):
+    second = model.save(folder)
+    flip(next(folder.glob("versions/000001/state/assignments/*")), 100)
+    next(folder.glob("versions/000002/state/assignments/*")).unlink()
+    for publish in (lambda: datot.rollback(folder, to=1), lambda: second.name_topics({0: "Cars"})):
+        with pytest.raises(DamagedModelError, match="assignments"):
+            publish()
+    assert Store(folder).names("versions") == ["000001", "000002"]
+
+
 @pytest.mark.parametrize("bytes_at_once", [1, 100, 1 << 19])
 def test_users_who_span_shards_are_added_up(monkeypatch, tmp_path, bytes_at_once):
     """Each token's topic is its word's number modulo 3, so every count is known."""

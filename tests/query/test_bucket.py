@@ -49,6 +49,20 @@ def test_a_server_follows_a_bucket_and_refuses_damage(bucket, model, other_model
         assert client.similar("user1") == second.similar("user1")
 
 
+@pytest.mark.parametrize("too_large", [False, True])
+def test_naming_uploads_only_a_manifest_and_what_the_server_cannot_copy(bucket, model, monkeypatch, too_large):
+    first, uploaded, put_chunks = model.save(bucket[0]), [], Store.put_chunks
+    if too_large:
+        monkeypatch.setattr("datot.store.LARGEST_COPIED", first.stored.manifest["parts"]["documents"]["bytes"])
+        monkeypatch.setattr("datot.store.STREAMED_AT_ONCE", 1000)
+    monkeypatch.setattr(Store, "put_chunks", lambda *given: uploaded.append(given[1]) or put_chunks(*given))
+    named = first.name_topics({0: "Cars"})
+    assert any(key.endswith("documents.bin") for key in uploaded) == bool(uploaded) == too_large
+    assert named.stored.store.keys() == first.stored.store.keys()
+    Store(bucket[0]).clear("versions/000001")
+    datot.load(bucket[0]).verify()
+
+
 def test_a_one_off_question_fetches_and_checks_only_what_it_reads(bucket, tmp_path, monkeypatch):
     monkeypatch.setattr("datot.model.parts.CHECKED_ON_OPENING", 0)
     monkeypatch.setattr("datot.model.answers.interests.SECONDS_A_PROFILE", 0)

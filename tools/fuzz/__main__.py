@@ -33,14 +33,17 @@ def fuzz(name: str, folder: Path, flags: list[str]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--corpus", type=Path, metavar="FOLDER", help="keep the inputs found, and go on from them")
     parser.add_argument("--inputs", type=Path, help=argparse.SUPPRESS)
     given, flags = parser.parse_known_args()
     if given.inputs:
         fuzz(given.target, given.inputs, flags)
     # libFuzzer ends its process without tidying up, so it gets one of its own.
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as inputs:
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as unkept:
+        inputs = (given.corpus or Path(unkept)) / given.target
+        inputs.mkdir(parents=True, exist_ok=True)
         settings = os.environ | {"TMPDIR": scratch}
         if given.target in ("logs", "urls"):  # Their kernels are compiled anew, to check every index.
             settings |= {"NUMBA_CACHE_DIR": scratch, "NUMBA_BOUNDSCHECK": "1"}
-        command = [sys.executable, "-m", "tools.fuzz", given.target, "--inputs", inputs, *flags]
+        command = [sys.executable, "-m", "tools.fuzz", given.target, "--inputs", str(inputs), *flags]
         sys.exit(subprocess.run(command, env=settings).returncode)

@@ -33,14 +33,21 @@ def forgotten_at(location: Store) -> frozenset[str]:
     return frozenset(seals)
 
 
-def keep_forgotten_out(location: Store, users: Iterable[str]) -> None:
+def require_no_more_forgotten(location: Store, seals: Iterable[str]) -> None:
+    """What was made before a `forget` may have its users."""
+    if forgotten_at(location).difference(seals):
+        raise InputError(f"{location} has forgotten users since this began, so nothing was published: run it again")
+
+
+def keep_forgotten_out(location: Store, users: Iterable[str]) -> list[str]:
     """Refuse a model from elsewhere that has a forgotten user. It lacks the seals, so they are kept beside it."""
     ledger = Ledger().forgetting(forgotten_at(location))
     if not ledger.forgotten:
-        return
+        return []
     if any(map(ledger.has_forgotten, users)):
         raise InputError(
             f"this model has users whom {location} has forgotten: "
             "forget them here too, or train into that location with out=, which leaves them out"
         )
     location.put(OUTLIVING, "\n".join(ledger.forgotten).encode())
+    return ledger.forgotten

@@ -14,7 +14,8 @@ from datot.arrays import Array, Strings
 from datot.errors import InputError
 from datot.model import answers
 from datot.model.answers.infer import text_topics
-from datot.model.questions import Questions, text_in
+from datot.model.answers.interests import user_profiles
+from datot.model.questions import Questions, Time, text_in, user_in
 from datot.model.stored import PARTS, Stored
 from datot.model.versions import (
     Manifest,
@@ -22,7 +23,7 @@ from datot.model.versions import (
     check_writable,
     current_version,
     read_state,
-    require_current,
+    repeat_version,
     unless_void,
 )
 from datot.store import Location, Store
@@ -57,6 +58,10 @@ class Model(Questions):
         files = {key: b"".join(self.stored.parts[name].chunks()) for name, key in PARTS.items()}
         return _unpickled, (self.stored.manifest, files)
 
+    def __deepcopy__(self, _: Any) -> "Model":
+        """scikit-learn copies its estimators' parameters for every fold."""
+        return self
+
     @property
     def version(self) -> int:
         return self.stored.number
@@ -88,6 +93,11 @@ class Model(Questions):
         for users in stored.users.batches():
             profiles[users] = stored.profiles(stored.users.counts(users))
         return _read_only(profiles)
+
+    def user_profiles(self, users: Iterable[Any], at: Time = None) -> Array:
+        """`interests` for each user, as users x K. An unknown user has the population's profile."""
+        names = list(map(user_in, [users] if isinstance(users, str) else users))
+        return user_profiles(self.stored, names, "" if at is None else str(at))
 
     def text_topics(self, texts: Iterable[str]) -> Array:
         """`infer` for each text, as texts x K."""
@@ -129,12 +139,19 @@ class Model(Questions):
 
         Without its state, which holds the whole corpus, it answers every question but cannot be updated.
         """
-        from datot.model.forgotten import keep_forgotten_out
+        from datot.model.forgotten import keep_forgotten_out, require_no_more_forgotten
+
+        def write(version: Store) -> Manifest:
+            for name, key in PARTS.items():
+                version.put_chunks(key, self.stored.parts[name].chunks())
+            if state:
+                read_state(self.stored.store, self.stored.manifest, version.put)
+            return self.stored.manifest
 
         location = Store(path)
         check_writable(location)
-        keep_forgotten_out(location, self.users)
-        return self._republish(location, {}, state)
+        seals = keep_forgotten_out(location, self.users)
+        return Model(location, add_version(location, write, lambda: require_no_more_forgotten(location, seals)))
 
     def export(self, out: str | PathLike[str], format: str = "parquet") -> list[Path]:
         """Write the model's tables into a folder as "parquet" or "csv", and return the files."""
@@ -183,21 +200,12 @@ class Model(Questions):
 
     def reinstate(self, current: int) -> "Model":
         """The last step of `datot.rollback`: publish this version again, after the one that is current."""
-        return self._republish(self.stored.location, {}, state=True, only_after=current)
+        self.verify()
+        return self._edit({}, current)
 
-    def _edit(self, changes: Manifest) -> "Model":
-        return self._republish(self.stored.location, changes, state=True, only_after=self.version)
-
-    def _republish(self, location: Store, changes: Manifest, state: bool, only_after: int | None = None) -> "Model":
-        def write(version: Store) -> Manifest:
-            for name, key in PARTS.items():
-                version.put_chunks(key, self.stored.parts[name].chunks())
-            if state:
-                read_state(self.stored.store, self.stored.manifest, version.put)
-            require_current(location, only_after)
-            return self.stored.manifest | changes
-
-        return Model(location, add_version(location, write))
+    def _edit(self, changes: Manifest, current: int | None = None) -> "Model":
+        location, manifest, after = self.stored.location, self.stored.manifest, current or self.version
+        return Model(location, repeat_version(location, self.version, manifest, changes, PARTS.values(), after))
 
 
 class _Names(Strings):

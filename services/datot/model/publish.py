@@ -33,6 +33,7 @@ def publish_segments(
     *,
     names: Mapping[int, str] | None = None,
     hidden: Iterable[int] = (),
+    allow: Callable[[], None] = lambda: None,
 ) -> Model:
     """Publish a version from each shard's segment, in order. Only one segment is held at a time."""
 
@@ -48,7 +49,7 @@ def publish_segments(
         given = {str(topic): name for topic, name in (names or {}).items()}
         return manifest | {"state": seal_state(version), "names": given, "hidden": sorted(hidden)}
 
-    return Model(store, add_version(store, write))
+    return Model(store, add_version(store, write, allow))
 
 
 class _Joiner:

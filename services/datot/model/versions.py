@@ -8,7 +8,7 @@ makes no version: below the current one, only those with their claims count.
 import hashlib
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -18,6 +18,7 @@ from datot.store import MissingKeyError, Store
 
 FORMAT = 1
 KEPT_VERSIONS = 3
+COPIES_AT_ONCE = 16
 MARKER = "datot-model.json"
 CLAIM = "claim"
 MANIFEST = "manifest.json"
@@ -25,6 +26,10 @@ STATE = "state"
 STATE_CHECKSUMS = "state/checksums.json"
 
 Manifest = dict[str, Any]
+
+
+class OvertakenError(StoreError):
+    """A writer with a later number finished first. Nothing was published, and trying again may succeed."""
 
 
 def check_writable(store: Store) -> None:
@@ -48,7 +53,7 @@ def claim(store: Store) -> None:
 
 
 def version_store(store: Store, number: int) -> Store:
-    return store.child(f"versions/{number:06}")
+    return store.child(_folder(number))
 
 
 def current_version(store: Store) -> int:
@@ -63,25 +68,31 @@ def current_version(store: Store) -> int:
     raise InputError(f"there is no datot model at {store}")
 
 
-def add_version(store: Store, write: Callable[[Store], Manifest]) -> int:
-    """Publish whatever `write` stores and describes as the next version, then delete old versions."""
+def add_version(store: Store, write: Callable[[Store], Manifest], allow: Callable[[], None] = lambda: None) -> int:
+    """Publish whatever `write` stores and describes as the next version, then delete old versions.
+
+    `allow` may refuse by raising. It is called once no earlier writer can finish, so it sees what this version follows.
+    """
     claim(store)
     number = max(_numbers(store), default=0) + 1
     while not version_store(store, number).create(CLAIM, b""):
         number += 1
     version = version_store(store, number)
-    overtaken = StoreError(f"a newer version was published in {store} while this one was being written")
+    overtaken = OvertakenError(f"a newer version was published in {store} while this one was being written; try again")
     try:
         manifest = write(version) | {"format": FORMAT, "version": number}
         manifest["published"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         if CLAIM not in version.names():
             raise overtaken
         _settle_earlier(store, number)
+        allow()
         version.put(MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1).encode())
-    except BaseException:
+    except BaseException as error:
         with suppress(StoreError):
+            if isinstance(error, StoreError) and CLAIM not in version.names():  # Its files went from under it.
+                error = overtaken
             _delete(store, number)
-        raise
+        raise error
     late = False
     with suppress(StoreError):  # The version is published, and the next one will tidy up again.
         late = CLAIM not in version.names() and number < current_version(store)
@@ -153,29 +164,67 @@ def seal_state(version: Store) -> Manifest:
 
 def read_state(version: Store, manifest: Manifest, receive: Callable[[str, memoryview], None] | None = None) -> bool:
     """Check each file of the state, and pass it on. False if the model was shared without its state."""
+    checksums = _state_checksums(version, manifest)
+    for key, checksum in checksums.items():
+        data = _checked(version, key, checksum)
+        if receive:
+            receive(key, data)
+    return bool(checksums)
+
+
+def repeat_version(
+    store: Store, number: int, manifest: Manifest, changes: Manifest, parts: Iterable[str], after: int
+) -> int:
+    """Publish a version again with a changed manifest, if `after` is still current. Its files are not read."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def write(version: Store) -> Manifest:
+        folder = _folder(int(version.location.rpartition("/")[2]))
+
+        def copy(key: str) -> None:
+            try:
+                store.copy(f"{_folder(number)}/{key}", f"{folder}/{key}")
+            except MissingKeyError as error:
+                require_current(store, after)
+                raise DamagedModelError(f"{source}/{key}", "it is missing") from error
+
+        with ThreadPoolExecutor(1 if store.folder else COPIES_AT_ONCE) as pool:
+            list(pool.map(copy, [*parts, *_state_checksums(source, manifest)]))
+        return manifest | changes
+
+    source = version_store(store, number)
+    require_current(store, after)
+    if read_manifest(source) != manifest:
+        raise InputError(f"{source} has been replaced since it was loaded: load it again")
+    return add_version(store, write, lambda: require_current(store, after))
+
+
+def _state_checksums(version: Store, manifest: Manifest) -> dict[str, int]:
     if not version.names(STATE):
         if MANIFEST not in version.names():
             raise InputError(f"{version} has been deleted since it was loaded, and its state with it: load it again")
-        return False
+        return {}
+    own = manifest["state"]["checksum"]
+    listed = json.loads(bytes(_checked(version, STATE_CHECKSUMS, own)))
+    return {STATE_CHECKSUMS: own} | {f"{STATE}/{key}": checksum for key, checksum in listed.items()}
 
-    def checked(key: str, checksum: int) -> memoryview:
-        try:
-            data = version.get(key)
-        except MissingKeyError as error:
-            raise DamagedModelError(f"{version}/{key}", "it is missing") from error
-        if zlib.crc32(data) != checksum:
-            raise DamagedModelError(f"{version}/{key}", "it fails its checksum")
-        if receive:
-            receive(key, data)
-        return data
 
-    for key, checksum in json.loads(bytes(checked(STATE_CHECKSUMS, manifest["state"]["checksum"]))).items():
-        checked(f"{STATE}/{key}", checksum)
-    return True
+def _checked(version: Store, key: str, checksum: int) -> memoryview:
+    try:
+        data = version.get(key)
+    except MissingKeyError as error:
+        raise DamagedModelError(f"{version}/{key}", "it is missing") from error
+    if zlib.crc32(data) != checksum:
+        raise DamagedModelError(f"{version}/{key}", "it fails its checksum")
+    return data
 
 
 def _checksum(manifest: Manifest) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def _folder(number: int) -> str:
+    return f"versions/{number:06}"
 
 
 def _numbers(store: Store) -> list[int]:
@@ -204,4 +253,4 @@ def _settle_earlier(store: Store, number: int) -> None:
 def _delete(store: Store, number: int) -> None:
     version_store(store, number).delete(MANIFEST)  # First, so that no reader finds half a version.
     version_store(store, number).delete(CLAIM)
-    store.clear(f"versions/{number:06}")
+    store.clear(_folder(number))

@@ -51,7 +51,7 @@ def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher
     options = resolve(options, corpus)
     plan, store = plan_fit(corpus, options, start), out or Store.temporary()
     claim(store)
-    checkpoints = Checkpoints(store, plan.name, resumable=out is not None)
+    checkpoints = Checkpoints(store, plan.name, resumable=out is not None, private=Store.temporary())
     with ThreadWorkers(plan, corpus, options.threads or 1) as workers:
         return Model(store, train(plan, workers, checkpoints, store, watch))
 

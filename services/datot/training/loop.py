@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from datot.errors import StoreError
+from datot.errors import InputError, StoreError
 from datot.store import AccessError, Store
 from datot.training.checkpoints import CHECKPOINTS, Checkpoints
 from datot.training.plan import Plan
@@ -18,21 +18,25 @@ def train(plan: Plan, workers: Workers, checkpoints: Checkpoints, out: Store, wa
     `watch` sees the start and every sweep.
     """
 
-    def run() -> int:
+    def run(resume: bool) -> int:
         fresh = Schedule(plan.pace, plan.options.sweeps)
-        schedule, start = checkpoints.latest(fresh) or (fresh, Store(plan.start) if plan.start else None)
+        latest = checkpoints.latest(fresh) if resume else None
+        schedule, start = latest or (fresh, Store(plan.start) if plan.start else None)
         workers.start(start)
         _sweep(workers, checkpoints, schedule, watch)
-        return workers.publish(out, schedule, [checkpoints.sample(sweep) for sweep in schedule.sampled_sweeps])
+        try:
+            return workers.publish(out, schedule, [checkpoints.sample(sweep) for sweep in schedule.sampled_sweeps])
+        except InputError:
+            checkpoints.discard()  # The location has moved on, perhaps by forgetting users whom they count.
+            raise
 
-    resuming = checkpoints.exist()
     try:
-        version = run()
+        version = run(resume=True)
     except StoreError as error:
-        if not resuming or isinstance(error, AccessError):
+        if not checkpoints.resumed or isinstance(error, AccessError):
             raise
         checkpoints.discard()  # Starting over gives the same model as the damaged files would have.
-        version = run()
+        version = run(resume=False)
     out.clear(CHECKPOINTS)
     return version
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from datot.corpus.corpus import Corpus
 from datot.inference.engine import Estimate
+from datot.model.forgotten import require_no_more_forgotten
 from datot.model.publish import publish_segments
 from datot.model.readout import TopicReadout
 from datot.model.segments import Segment
@@ -30,11 +31,18 @@ def publish_fit(
     def write_state(state: Store) -> None:
         corpus.copy_to(state.child("corpus"))
         for key in map(assignments_key, range(len(corpus.shard_tokens))):
-            state.put_arrays(key, assignments.get_arrays(key))
+            state.put(key, assignments.get(key))  # The read-out has checked it.
         seal(state)
+
+    def allow() -> None:
+        if plan.replaces is None:
+            require_no_more_forgotten(out, corpus.ledger.forgotten)
         require_current(out, plan.replaces)
 
     topics = TopicReadout(
         options=replace(plan.options, sweeps=schedule.total), history=schedule.history, **vars(estimate)
     )
-    return publish_segments(out, corpus, topics, segments, write_state, names=plan.names, hidden=plan.hidden).version
+    model = publish_segments(
+        out, corpus, topics, segments, write_state, names=plan.names, hidden=plan.hidden, allow=allow
+    )
+    return model.version

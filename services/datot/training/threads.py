@@ -1,9 +1,11 @@
 """The threads of one process as `Workers`: they are both mapper and reducer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 from datot.corpus.corpus import Corpus
+from datot.model.versions import OvertakenError
 from datot.store import Store
 from datot.training.plan import Plan
 from datot.training.result import publish_fit
@@ -52,5 +54,8 @@ class ThreadWorkers:
 
     def publish(self, out: Store, schedule: Schedule, samples: Sequence[Store]) -> int:
         del self._share.local  # The last sample holds the same, and publishing can use the memory.
-        estimate, segments = self._engine.estimate(self._globals), self._share.read_out(self._globals, samples)
-        return publish_fit(out, self._share.corpus, self._plan, schedule, estimate, segments, samples[-1])
+        estimate = self._engine.estimate(self._globals)
+        while True:  # Each turn but the last lets another writer finish.
+            with suppress(OvertakenError):
+                segments = self._share.read_out(self._globals, samples)
+                return publish_fit(out, self._share.corpus, self._plan, schedule, estimate, segments, samples[-1])
