@@ -40,6 +40,17 @@ def test_periods(times, kind, unit, first, last):
     assert (axis.unit, axis.labels[0], axis.labels[-1], strays) == (unit, first, last, 0)
 
 
+@pytest.mark.parametrize("dates", [300, 20_000])
+def test_bare_years_among_dates_make_no_peaks_of_januaries(dates):
+    years = np.tile(seconds(*map(str, range(1987, 2000))), dates // 60)
+    assert axis_of(np.append(spread("1987-01-05", "1999-12-20", dates), years))[0].unit == "year"
+
+
+@pytest.mark.parametrize(("step", "unit"), [(1, "month"), (3, "quarter")])
+def test_months_and_quarters_are_not_taken_for_bare_years(step, unit):
+    assert axis_of(np.tile(seconds(*np.arange("1987", "2000", step, "datetime64[M]")), 5))[0].unit == unit
+
+
 @pytest.mark.parametrize("strays", [["1970-01-01"], ["9999-12-31"], ["1920-03-04", "2202-01-01"], ["1970-01-01"] * 900])
 def test_strays_do_not_squeeze_the_rest(strays):
     real = spread("2020-01-01", "2020-06-30")

@@ -200,6 +200,14 @@ def test_a_folder_of_rotated_logs_with_a_cut_line(save, tmp_path):
     assert "Cut last lines skipped: 1" in read.notices
 
 
+def test_a_glob_may_match_the_servers_error_logs(save, tmp_path):
+    save("access.log.2.gz", gzip.compress(line("/old").encode()))
+    for name in ("error.log.2.gz", "shop.error.log-20210304.gz"):
+        save(name, gzip.compress(b"2021/03/04 [error] something\n"))
+    read = Read(f"{tmp_path}/*.gz")
+    assert read.texts == ["/old"] and "error logs passed over: 2" in read.notices
+
+
 @given(st.integers(0, 100), st.integers(0, 30), st.text(' "\\[],-\té\n', max_size=4))
 def test_a_damaged_line_leaves_its_neighbours_alone(tmp_path_factory, at, dropped, added):
     path = tmp_path_factory.getbasetemp() / "damaged.log"

@@ -23,6 +23,10 @@ def times(*cells, column="time", **options):
         ("2021-03", (2021, 3, 1)),
         ("Q3 2021", (2021, 7, 1)),
         ("March 2021", (2021, 3, 1)),
+        ("1989 Spring", (1989, 4, 1)),
+        ("Fall 1989", (1989, 10, 1)),
+        ("1998 Nov-Dec", (1998, 11, 1)),
+        ("May/June 1998", (1998, 5, 1)),
         ("20210304", (2021, 3, 4)),
         ("2021/3/4", (2021, 3, 4)),
         ("4th of March, 2021", (2021, 3, 4)),
@@ -53,6 +57,10 @@ def test_spellings(text, expected):
 def test_a_typed_time_is_never_guessed(text):
     with pytest.raises(InputError):
         parse_time(text, "calendar")
+
+
+def test_a_bibliographys_years_lose_no_paper():
+    assert times("1991", "1992a", "In press", "n.d.").times == [utc(1991, 1, 1), utc(1992, 1, 1), None, None]
 
 
 def test_queries_parse_times_without_pyarrow():

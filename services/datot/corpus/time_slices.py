@@ -16,6 +16,7 @@ MOST_SLICES = 300
 STRAY_SHARE = 0.02
 _MOST_CELLS = 4096
 _DAY = 86_400
+_FEW_YEARS, _BARE_SHARE, _LEAST_BARE = 4 * 365 * _DAY, 0.1, 10
 # What programs write for "no date": 1970-01-01, the spreadsheets' day zero, and the calendar's two ends.
 _PLACEHOLDERS = ((-_DAY, 2 * _DAY), (-2_209_248_000, -2_208_902_400), (-math.inf, -62e9), (253e9, math.inf))
 
@@ -58,7 +59,8 @@ def choose_axis(times: TimeSummary, kind: str) -> tuple[TimeAxis, int]:
     core = _without_strays(times, kind)
     lows = times.lows[core]
     first, last = float(lows[0]), float(times.highs[core][-1])
-    units = _number_units(first, last) if kind == "number" else _calendar_units(kind)
+    by_year = kind == "calendar" and last - first > _FEW_YEARS and _has_bare_years(times, core)
+    units = _number_units(first, last) if kind == "number" else _calendar_units("year" if by_year else kind)
     unit = next(unit for unit in units if unit.periods(first, last) <= MOST_SLICES)
     # Yearly data gets years: widen the unit while each distinct time keeps a slice to itself.
     spacing = (last - first) / (len(lows) - 1) if len(lows) > 1 else _DAY
@@ -69,6 +71,15 @@ def choose_axis(times: TimeSummary, kind: str) -> tuple[TimeAxis, int]:
             unit = wider
     axis = TimeAxis(kind, unit.name, unit.edges(first, last), unit.labels(first, last), first, last)
     return axis, int(times.counts.sum() - times.counts[core].sum())
+
+
+def _has_bare_years(times: TimeSummary, core: slice) -> bool:
+    """Whether many dates are just a year, which would make a peak of every January. Months and quarters would not."""
+    lows, highs, counts = times.lows[core], times.highs[core], times.counts[core]
+    januaries = highs.astype("datetime64[s]").astype("datetime64[Y]").astype("datetime64[M]")
+    starts = (januaries + np.array([[0], [6]], "timedelta64[M]")).astype("datetime64[s]").astype(np.float64)
+    in_january, in_july = (((lows <= starts) & (starts <= highs)) * counts).sum(axis=1)
+    return bool(in_january - in_july >= max(_BARE_SHARE * counts.sum(), _LEAST_BARE))
 
 
 def _without_strays(times: TimeSummary, kind: str) -> slice:

@@ -25,6 +25,7 @@ _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "ps
 _FILLER = re.compile(
     r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|er|of|de|at|t|г|[年月日년월일]"
 )
+_SEASONS = {"winter": 1, "spring": 4, "summer": 7, "autumn": 10, "fall": 10}  # A quarterly's issues.
 _MONTHS = """january januar janvier enero gennaio janeiro januari января январь
 february februar février febrero febbraio fevereiro februari февраля февраль
 march märz mrz mars marzo março maart марта
@@ -128,6 +129,11 @@ def _dates(text: str) -> dict[str, tuple[int, int, int]]:
     shape = "".join("M" if not part.isdecimal() else {1: "n", 2: "n", 4: "Y"}[len(part)] for part in parts)
     if "q" in parts and shape in ("MnY", "YMn"):
         return {ANY_ORDER: (int(parts[shape.index("Y")]), 3 * int(parts[shape.index("n")]) - 2, 1)}
+    if shape in ("MMY", "YMM") and all(part.isdecimal() or part in _month_numbers() for part in parts):
+        del parts[shape.rindex("M")]  # A journal's issue of Nov-Dec 1998.
+        shape = shape.replace("MM", "M")
+    if shape in ("MY", "YM") and (season := _SEASONS.get(parts[shape.index("M")])):
+        return {ANY_ORDER: (int(parts[shape.index("Y")]), season, 1)}
     if shape == "nnY":
         layouts = {"dmy": "dmy", "mdy": "mdy"}
     elif shape == "nnn":

@@ -14,6 +14,7 @@ _PERIODS = (
     (re.compile(r".*(:|\dT\d|\d{9}).*", re.DOTALL), None, 0),  # It has a time of day, or is an epoch number.
     (re.compile(r"\d{4}\.0*"), "Y", 1),  # A data frame's years become floats when one is missing.
     (re.compile(r"(?i)(.*\W|\d*)q\W*\d.*"), "M", 3),
+    (re.compile(r"(?i).*(winter|spring|summer|autumn|fall).*"), "M", 3),
     (re.compile(r"\d{4}-?W\d\d"), "D", 7),
     (re.compile(r"\D*\d{4}\D*|\d{6}|\d{4}\D{1,2}\d\d?\D?|\d\d?\W\d{4}"), "M", 1),
     (re.compile(r".*", re.DOTALL), "D", 1),

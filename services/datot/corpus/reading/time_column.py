@@ -19,6 +19,8 @@ from datot.text.columns import text_column, to_numbers, to_strings
 UNREADABLE = np.inf  # while a missing time is NaN
 _MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "unknown", "n.d.", "\\n"}
 _MISSING |= {"0000-00-00", "0000-00-00 00:00:00"}
+_MISSING |= {"n.d", "undated", "no date", "in press", "forthcoming", "to appear", "submitted", "unpublished", "tbd"}
+_CITED_YEAR = re.compile(r"((?:1[5-9]|20)\d\d)[a-z]")  # 1992a
 _SPREADSHEET_1970 = 25569  # days after the spreadsheets' day zero
 _LAST_SERIAL = 80_000
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -93,7 +95,7 @@ class TimeColumn:
             self._numbers = self._numbers or "date"
             self._note_kind("calendar")
             return times
-        texts = values.to_pylist()
+        texts = [cited[1] if (cited := _CITED_YEAR.fullmatch(text)) else text for text in values.to_pylist()]
         self._numbers = self._numbers or self._meaning_of_numbers(texts, counts)
         if not self._order and (shown := order_shown(values)):
             self._settle(shown)
@@ -159,7 +161,9 @@ class TimeColumn:
     def _settle(self, order: str) -> None:
         self._order = order
         self._reading.tally.settled["date_order"] = [order]
-        self._reading.tally.remark(f"Read dates {_ORDERS[order]}, as those that allow only one order are")
+        self._reading.tally.remark(
+            f"Read dates {_ORDERS[order]}, since some can be read in no other way; see --date-order"
+        )
 
     def _note_kind(self, kind: str) -> None:
         self._reading.tally.time_kinds.setdefault(kind, self._reading.name)
