@@ -16,11 +16,12 @@ _HOMES = {
     "rollback": "datot.training.rollback",
     "load": "datot.model.model",
     "TopicTransformer": "datot.transformer",
+    "UserTransformer": "datot.transformer",
     "connect": "datot.client.query",
     "Jobs": "datot.client.jobs",
     "ServiceError": "datot.rpc.status",
 }
-__all__ = [name for name in _HOMES if name != "TopicTransformer"]  # That one needs an extra.
+__all__ = [name for name, home in _HOMES.items() if home != "datot.transformer"]  # That needs an extra.
 
 
 def __dir__() -> list[str]:

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from datot.cli import COMMANDS, main
+from datot.cli.render import notify
 from tests import story
 
 
@@ -30,6 +31,11 @@ def test_ctrl_c_is_quiet(monkeypatch, capsys):
 
     monkeypatch.setattr("datot.cli.questions.load", interrupt)
     assert main(["topics", "model"]) == 130 and capsys.readouterr().err == "datot: interrupted\n"
+
+
+def test_a_notice_keeps_its_lines_and_no_other_control(capsys):
+    notify("Skipped: 1\n  line 2: \x1b[2J")
+    assert capsys.readouterr().err == "Skipped: 1\n  line 2: \\x1b[2J\n"
 
 
 def test_a_closed_pipe_is_quiet():

@@ -16,6 +16,10 @@ QUESTIONS = [
     (["timeline", "timeless"], lambda m: m.timeline("timeless")),
     (["similar", "crowd0", "--limit", "50"], lambda m: m.similar("crowd0", limit=50)),
     (["attribute", "--text", "goal team"], lambda m: m.attribute("goal team")),
+    (
+        ["attribute", "--text", "soup", "--exclude", "chef", "007"],
+        lambda m: m.attribute("soup", exclude=["chef", "007"]),
+    ),
     (["influencers", "0", "--at", "2004"], lambda m: m.influencers(0, 2004)),
     (["adopters", "1"], lambda m: m.adopters(1)),
     (["infer", "--text", "soup"], lambda m: m.infer("soup")),
@@ -69,6 +73,8 @@ def test_text_can_be_piped_in(run, monkeypatch, encoding):
         (["interests", "\x1b[2J"], "no user"),
         (["interests", "zoë"], "no user 'zoë'; it has 'Zoë 李'\n"),
         (["similar", "pioner"], "no user 'pioner'; it has 'pioneer'\n"),
+        (["similar", "Christopher Chef"], "; it has 'chef'\n"),
+        (["influencers", "soup"], "'soup' is not a topic's number"),
         (["timeline", "xyz"], "no user 'xyz'\n"),
         (["interests", "\udcff"], "not a valid"),
         (["influencers", "9"], "0 to 3"),
@@ -81,6 +87,17 @@ def test_text_can_be_piped_in(run, monkeypatch, encoding):
 def test_a_mistake_exits_with_2(run, arguments, message):
     status, out, err = run(*arguments)
     assert (status, out) == (2, "") and message in err and "\x1b" not in err
+
+
+def test_a_misspelt_author_is_not_left_in_silently(run):
+    status, out, err = run("attribute", "--text", "soup", "--exclude", "Chef, C.")
+    assert status == 0 and "not excluded: Chef, C." in out and "it has 'chef'" in err
+
+
+def test_a_files_name_as_the_text_is_pointed_out(run, tmp_path):
+    (tmp_path / "abstract.txt").write_text("soup")
+    assert f"--text - < {tmp_path}/abstract.txt" in run("attribute", "--text", tmp_path / "abstract.txt")[2]
+    assert not run("attribute", "--text", "soup " * 2000)[2]
 
 
 def test_name_hide_and_export(run, tmp_path):

@@ -123,7 +123,7 @@ def test_interests_at_a_time(model, topic):
     ("spellings", "first", "after"),
     [
         (["2021", "2021.0"], "2021", "2022"),
-        (["Q3 2021", "2021-Q3", "2021q3"], "2021-07", "2021-10"),
+        (["Q3 2021", "2021-Q3", "2021q3", "Summer 2021"], "2021-07", "2021-10"),
         (["2021-03", "March 2021", "2021 Mar", "2021/3", "03/2021", "202103", "2021年3月"], "2021-03", "2021-04"),
         (["2021-03-01", "1 March 2021", "Mar 1, 2021", "2021/03/01", "20210301"], "2021-03-01", "2021-03-02"),
         (["2021-W09"], "2021-03-01", "2021-03-08"),
@@ -158,6 +158,30 @@ def test_attribute(model):
     assert sum(each.score for each in reply.users) == pytest.approx(1)
     assert reply.periods[0].period >= "2010" and reply.earliest <= reply.time <= reply.latest
     assert not model.attribute("zebra").users
+
+
+def test_attribute_leaves_out_a_papers_authors(model):
+    text = " ".join(story.TOPICS["code"])
+    first, second, *rest = model.attribute(text, limit=100).users
+    for exclude in ([first.user, "nobody", second.user], f"{first.user};  nobody; {second.user};"):
+        reply = model.attribute(text, exclude=exclude, limit=100)
+        assert names(reply.users) == names(rest) and reply.unknown_users == ["nobody"]
+        assert reply.users[0].score == pytest.approx(rest[0].score / sum(each.score for each in rest))
+        assert "not excluded: nobody" in str(reply)
+    assert not model.attribute(text, exclude=model.users).users
+    with pytest.raises(InputError, match="at most 10,000"):
+        model.attribute(text, exclude="a;" * 10_000)
+
+
+@pytest.mark.parametrize("at", [None, 2004, "now"])
+def test_user_profiles_are_whole_interests(model, at):
+    users = ["chef", "nobody", "Zoe\u0308  李", "pioneer", "chef", None]
+    profiles = model.user_profiles(users, at)
+    for row in (0, 2, 3, 4):
+        weights = {each.topic: each.weight for each in model.interests(users[row], at).interests}
+        assert dict(enumerate(profiles[row])) == pytest.approx(weights)
+    assert profiles[1] == pytest.approx(model.text_topics([""])[0]) and (profiles[1] == profiles[5]).all()
+    assert model.user_profiles([], at).shape == (0, 4)
 
 
 def test_influencers(model, topic):

@@ -69,6 +69,12 @@ def test_similar(large, warm_large, counts, monkeypatch):
     assert numbers(large.similar(large.users[user], limit=300)) == ranked(scores, np.arange(len(scores)) != user, 300)
 
 
+def test_a_search_leaves_out_the_excluded(large):
+    text = " ".join(f"w{5 + 30 * rank}" for rank in range(12))
+    found = [each.user for each in large.attribute(text, limit=12).users]
+    assert [each.user for each in large.attribute(text, exclude=found[:2]).users] == found[2:]
+
+
 def test_attribute_finds_the_users_that_a_scan_does(large, monkeypatch):
     text = " ".join(f"w{5 + 30 * rank}" for rank in range(12))
     searched = numbers(large.attribute(text))

@@ -5,12 +5,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from datot import InputError, TopicTransformer
+from datot import InputError, TopicTransformer, UserTransformer, fit, forget, read
 from tests import story
 
 ROWS = [row for row in story.rows()[:200] if isinstance(row["user"], str)]
@@ -53,3 +54,58 @@ def test_plain_strings_that_are_urls_are_read_as_urls(host):
     fitted = TopicTransformer(topics=2, sweeps=20).fit(urls)
     assert sorted(fitted.model_.vocabulary) == ["cars", "clubs", "golf", "red"]
     assert sorted(fitted.transform(urls[:2]).argmax(axis=1)) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        list,
+        pd.Series,
+        lambda users: np.array(users)[:, None],
+        lambda users: [{"user": user} for user in users],
+        lambda users: pd.DataFrame({"visitor": users}),
+        lambda users: pl.DataFrame({"age": [1, 2, 3], "user": users}),
+        lambda users: pa.table({"user": users}),
+    ],
+)
+def test_users_become_their_profiles(shaped):
+    model, users = story.trained(), ["chef", "nobody", "007"]
+    features = UserTransformer(model, at=2004).fit_transform(shaped(users))
+    np.testing.assert_array_equal(features, model.user_profiles(users, 2004))
+
+
+def test_ids_that_a_frame_made_numbers_are_found():
+    model = fit(
+        read([{"user": str(number % 3), "text": text} for number, text in enumerate(TEXTS)]), topics=2, sweeps=5
+    )
+    features = UserTransformer(model).fit_transform(pd.Series([2, None, 0]))
+    np.testing.assert_allclose(features[[0, 2]], model.user_topics[[model.users.index(name) for name in "20"]])
+
+
+def test_users_features_change_only_with_fit(tmp_path):
+    model = story.trained().save(tmp_path / "model")
+    fitted = UserTransformer(tmp_path / "model").fit(["chef"])
+    before, pickled = fitted.transform(["chef"]), pickle.dumps(fitted)
+    forget(model, ["chef"])  # This deletes the version that was opened.
+    for same in (fitted, pickle.loads(pickled)):
+        np.testing.assert_array_equal(same.transform(["chef"]), before)
+    np.testing.assert_array_equal(*fitted.fit().transform(["chef", "nobody"]))
+
+
+def test_a_clone_shares_the_model():
+    assert clone(UserTransformer(story.trained())).model is story.trained()
+
+
+def test_mistakes_about_users_are_named():
+    transformer = UserTransformer(story.trained())
+    with pytest.raises(NotFittedError):
+        transformer.transform(["chef"])
+    for wrong, message in (
+        ("chef", "sequence"),
+        (TEXTS, "none of the users"),
+        (pd.DataFrame({"a": [], "b": []}), "user="),
+    ):
+        with pytest.raises(InputError, match=message):
+            transformer.fit(wrong)
+    with pytest.raises(InputError, match="soon"):
+        transformer.set_params(at="soon").fit()

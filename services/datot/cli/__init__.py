@@ -24,7 +24,10 @@ COMMANDS = {
     "interests": ("datot.cli.questions:interests", "a user's topics, overall or at a time"),
     "timeline": ("datot.cli.questions:timeline", "a user's topics, period by period"),
     "similar": ("datot.cli.questions:similar", "the users nearest to a user"),
-    "attribute": ("datot.cli.questions:attribute", "who is likely to have written a text, and when"),
+    "attribute": (
+        "datot.cli.questions:attribute",
+        "who is likely to have written a text, and when; or who should review it",
+    ),
     "influencers": ("datot.cli.questions:influencers", "who leads a topic"),
     "adopters": ("datot.cli.questions:adopters", "a topic's pioneers, mainstream and laggards"),
     "infer": ("datot.cli.questions:infer", "the topics of a new text or a new user"),

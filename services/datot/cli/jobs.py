@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from datot.cli.flags import add_flags, given
-from datot.cli.render import add_json_flag, notify, to_json
+from datot.cli.render import add_json_flag, notify, notify_saved, to_json
 from datot.client.jobs import MAPPERS, Job, Jobs
 from datot.cluster.locations import absolute
 from datot.cluster.specs import OPTIONS, options_of
@@ -89,7 +89,7 @@ def train_in_processes(inputs: list[str], out: str, mappers: int, options: dict[
             notify(notice)
         job = follow(jobs, job.id)
     job.raise_unless_succeeded()
-    notify(f"Saved in {out}. `datot topics` shows the topics.")
+    notify_saved(out)
     return Model(Store(out), job.version)
 
 

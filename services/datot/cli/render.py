@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import shutil
 import sys
 from typing import Any
@@ -33,4 +34,8 @@ def to_json(data: Any) -> str:
 
 
 def notify(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+def notify_saved(out: str) -> None:
+    notify(f"Saved in {out}. `datot topics {shlex.quote(out)}` shows the topics.")

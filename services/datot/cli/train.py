@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from datot.cli.flags import add_flags, given
-from datot.cli.render import add_json_flag, notify, show, to_json
+from datot.cli.render import add_json_flag, notify, notify_saved, show, to_json
 from datot.errors import InputError
 from datot.model.results import to_dict
 from datot.options import HoldoutOptions, Options, ReadOptions
@@ -63,5 +63,5 @@ def train(source: Any, out: str, reading: dict[str, Any], options: dict[str, Any
     for notice in corpus.notices:
         notify(notice)
     model = selection.run(store, corpus, trained, notify)
-    notify(f"Saved in {out}. `datot topics` shows the topics.")
+    notify_saved(out)
     return model

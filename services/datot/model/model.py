@@ -143,7 +143,7 @@ class Model(Questions):
 
         def write(version: Store) -> Manifest:
             for name, key in PARTS.items():
-                version.put_chunks(key, self.stored.parts[name].chunks())
+                version.put_chunks(key, self.stored.parts[name].chunks(), self.stored.manifest["parts"][name]["bytes"])
             if state:
                 read_state(self.stored.store, self.stored.manifest, version.put)
             return self.stored.manifest

@@ -73,9 +73,12 @@ class Questions(ABC):
         """The users whose interests are nearest to a user's."""
         return self._call(pb.SimilarResponse, user=_name(user), limit=limit, page_token=page_token)
 
-    def attribute(self, text: str, *, limit: int = 0, page_token: str = "") -> pb.AttributeResponse:
-        """Who is likely to have written a text, and when."""
-        return self._call(pb.AttributeResponse, text=text_in(text), limit=limit, page_token=page_token)
+    def attribute(
+        self, text: str, *, exclude: str | Iterable[str] = (), limit: int = 0, page_token: str = ""
+    ) -> pb.AttributeResponse:
+        """Who is likely to have written a text, and when. To find a paper's reviewers, exclude its authors."""
+        fields = {"text": text_in(text), "exclude": map(_name, _several(exclude))}
+        return self._call(pb.AttributeResponse, **fields, limit=limit, page_token=page_token)
 
     def influencers(
         self, topic: int, at: Time = None, *, limit: int = 0, page_token: str = ""
@@ -155,13 +158,20 @@ def _time(time: Time) -> str:
     return "" if time is None else str(time)
 
 
-def text_in(cell: Any) -> str:
+def text_in(cell: Any, what: str = "a text") -> str:
     """A column's empty cell is an empty text, however the data frame's library spells it."""
     if isinstance(cell, str):
         return cell
     if cell is None or str(cell) in ("nan", "<NA>"):
         return ""
-    raise InputError(f"a text must be a string, not {type(cell).__name__}")
+    raise InputError(f"{what} must be a string, not {type(cell).__name__}")
+
+
+def user_in(cell: Any) -> str:
+    """A column's user. A data frame makes floats of whole numbers when one of them is missing."""
+    if isinstance(cell, Integral) or (isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53):
+        return str(int(cell))
+    return text_in(cell, "a user")
 
 
 def _event(event: EventLike) -> Any:

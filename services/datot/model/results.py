@@ -169,6 +169,8 @@ def _attributed(reply: pb.AttributeResponse) -> Iterable[Table]:
         rows = [[each.period, _percent(each.probability)] for each in reply.periods]
         note = f"Median {reply.time}; 80% between {reply.earliest} and {reply.latest}."
         yield Table("Likely periods", ["period", "probability"], rows, note)
+    if reply.unknown_users:
+        yield Table(note=f"Not in the model, and so not excluded: {'; '.join(reply.unknown_users)}")
     yield Table(note=_known(reply) + " So it cannot tell who wrote the text, or when." * (not reply.known_tokens))
 
 

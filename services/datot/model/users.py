@@ -1,7 +1,7 @@
 """The users' part of a model: each user's name and record, and each topic's users."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -51,6 +51,21 @@ class Users:
         if (tidy == name and len(name) < SHORTEST_KEY) or self.find(name) is not None:
             return name
         return next((stored for stored in (tidy, hashed(name)) if self.find(stored) is not None), name)
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """Many users by any spelling, with -1 for each unknown one."""
+        distinct = set(names)
+        found = self._find_all(distinct)
+        spellings = {name: self.spelling(name) for name in distinct - found.keys()}
+        found |= self._find_all(set(spellings.values()) - distinct)
+        return np.array([found.get(spellings.get(name, name), -1) for name in names], np.int64)
+
+    def _find_all(self, names: set[str]) -> dict[str, int]:
+        """These names' users, among others."""
+        starts = self.part["buckets"]
+        buckets = np.unique(np.array([zlib.crc32(name.encode()) % (len(starts) - 1) for name in names], np.int64))
+        users = self.part["by_hash"][ranges(starts[buckets], starts[buckets + 1])]
+        return dict(zip(self.names(users), users.tolist(), strict=True))
 
     def names(self, users: Array) -> list[str]:
         return list(strings_at(self.part, "name", users))

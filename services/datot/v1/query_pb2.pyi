@@ -944,20 +944,26 @@ class AttributeRequest(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    EXCLUDE_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     limit: _builtins.int
     """Users in the page. Default 10. The whole list has at most 1,000."""
     page_token: _builtins.str
+    @_builtins.property
+    def exclude(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Users to leave out, such as an abstract's own authors. At most 10,000. A name that is no user's is split at ";"."""
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         limit: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        exclude: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "page_token", b"page_token", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exclude", b"exclude", "limit", b"limit", "page_token", b"page_token", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -976,6 +982,7 @@ class AttributeResponse(_message.Message):
     TOKENS_FIELD_NUMBER: _builtins.int
     KNOWN_TOKENS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    UNKNOWN_USERS_FIELD_NUMBER: _builtins.int
     model_version: _builtins.int
     time: _builtins.str
     """The median period, and the two that enclose 80% of the probability."""
@@ -987,11 +994,15 @@ class AttributeResponse(_message.Message):
     next_page_token: _builtins.str
     @_builtins.property
     def users(self) -> _containers.RepeatedCompositeFieldContainer[Global___RankedUser]:
-        """Scored by probability. Empty, like `periods`, if the model knows no word of the text."""
+        """Scored by probability, among those not excluded. Empty, like `periods`, if the model knows no word of the text."""
 
     @_builtins.property
     def periods(self) -> _containers.RepeatedCompositeFieldContainer[Global___LikelyPeriod]:
         """The five likeliest periods, best first."""
+
+    @_builtins.property
+    def unknown_users(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names in `exclude` that the model does not have. It may have those people under other spellings."""
 
     def __init__(
         self,
@@ -1005,10 +1016,11 @@ class AttributeResponse(_message.Message):
         tokens: _builtins.int = ...,
         known_tokens: _builtins.int = ...,
         next_page_token: _builtins.str = ...,
+        unknown_users: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_earliest", b"_earliest", "_latest", b"_latest", "_time", b"_time", "earliest", b"earliest", "latest", b"latest", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_earliest", b"_earliest", "_latest", b"_latest", "_time", b"_time", "earliest", b"earliest", "known_tokens", b"known_tokens", "latest", b"latest", "model_version", b"model_version", "next_page_token", b"next_page_token", "periods", b"periods", "time", b"time", "tokens", b"tokens", "users", b"users"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_earliest", b"_earliest", "_latest", b"_latest", "_time", b"_time", "earliest", b"earliest", "known_tokens", b"known_tokens", "latest", b"latest", "model_version", b"model_version", "next_page_token", b"next_page_token", "periods", b"periods", "time", b"time", "tokens", b"tokens", "unknown_users", b"unknown_users", "users", b"users"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__earliest: _TypeAlias = _typing.Literal["earliest"]  # noqa: Y015
     _WhichOneofArgType__earliest: _TypeAlias = _typing.Literal["_earliest", b"_earliest"]  # noqa: Y015

@@ -13,7 +13,7 @@ from datot.model.answers.pages import MOST_IN_A_PAGE, within
 from datot.model.periods import recency, slice_at
 from datot.model.profiles import mixed, prior_tokens
 from datot.model.ranking import best
-from datot.model.speed import compiled
+from datot.model.speed import compiled, user_counts
 from datot.model.stored import Stored
 from datot.v1 import query_pb2 as pb
 
@@ -44,6 +44,17 @@ def batch_interests(model: Stored, request: pb.BatchInterestsRequest) -> pb.Batc
         return reply.SerializeToString() + fast.interests(names, weights, common, limit, True)
     reply.results.extend(_profiles(model, names, weights, common, limit))
     return reply
+
+
+def user_profiles(model: Stored, names: Sequence[str], at: str) -> Array:
+    """Whole profiles, as names x K. Someone unknown has the population's, as anyone without evidence does."""
+    weights, _ = _as_of(model, at)
+    users, rows = np.unique(model.users.numbers(names), return_inverse=True)
+    profiles, done = np.tile(model.population, (len(users), 1)), int(np.count_nonzero(users < 0))
+    for some in model.users.batches(users[done:]):
+        profiles[done : done + len(some)] = model.profiles(user_counts(model, some, weights))
+        done += len(some)
+    return np.asarray(profiles[rows])
 
 
 def check_batch(entries: int, interests: int) -> None:

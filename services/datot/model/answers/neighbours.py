@@ -1,12 +1,13 @@
 """The users who are nearest to another user, or to a text."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from datot.arrays import Array
 from datot.model.answers.infer import check_size, observe
-from datot.model.answers.pages import Page
+from datot.model.answers.pages import MOST_IN_A_PAGE, Page, within
 from datot.model.ranking import best
 from datot.model.speed import compiled, user_counts
 from datot.model.stored import Stored
@@ -78,9 +79,12 @@ class Evidence:
 
 
 def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeResponse:
-    check_size(len(request.text))
+    check_size(len(request.text) + sum(map(len, request.exclude)))
     page, seen = Page(model, request), observe(model, pb.InferRequest(text=request.text))
-    reply = pb.AttributeResponse(model_version=model.number, tokens=seen.tokens, known_tokens=seen.known)
+    excluded, unknown = _excluded(model, request.exclude)
+    reply = pb.AttributeResponse(
+        model_version=model.number, tokens=seen.tokens, known_tokens=seen.known, unknown_users=unknown
+    )
     if not seen.known:
         return reply
     evidence = Evidence(model, np.array(list(seen.words)), np.array(list(seen.words.values())))
@@ -89,6 +93,7 @@ def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeRespon
         if not table.is_small:
             counts = seen.counts(model)
             users = np.sort(_candidates(model, counts / np.sqrt(np.square(counts).sum()))[0])
+        users = users[~np.isin(users, excluded)]
         pieces = [
             evidence.log_posteriors(user_counts(model, some)) for some in table.batches(users, len(evidence.repeats))
         ]
@@ -104,6 +109,19 @@ def attribute(model: Stored, request: pb.AttributeRequest) -> pb.AttributeRespon
         quantiles = np.searchsorted(np.cumsum(chances), [0.1, 0.5, 0.9])
         reply.earliest, reply.time, reply.latest = (axis.labels[period] for period in quantiles)
     return reply
+
+
+def _excluded(model: Stored, given: Sequence[str]) -> tuple[Array, list[str]]:
+    """The users to leave out, and the names that are nobody's. A spreadsheet's cell of authors may be given whole."""
+    if not given:
+        return np.zeros(0, np.int64), []
+    table = model.require_users()
+    within("the number of excluded users", sum(cell.count(";") + 1 for cell in given), 0, MOST_IN_A_PAGE)
+    names: list[str] = []
+    for cell, user in zip(given, table.numbers(given).tolist(), strict=True):
+        names += [cell] if user >= 0 else filter(None, map(str.strip, cell.split(";")))
+    users = table.numbers(names)
+    return users[users >= 0], [name for name, user in zip(names, users.tolist(), strict=True) if user < 0]
 
 
 def as_ranked(model: Stored, users: Array, scores: Array) -> list[pb.RankedUser]:
