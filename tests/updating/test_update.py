@@ -85,6 +85,7 @@ def test_a_file_counts_once_whatever_its_name_and_compression(model, logs, folde
     renamed, notices = written(tmp_path / "access.log.1", day(5)), []
     updated = datot.update(model, [logs[4], logs[5], renamed], notify=notices.append)
     assert updated.info().documents == documents_in(*logs[:6])
+    assert f"New documents: {documents_in(logs[5]):,}" in notices
     assert f"Documents skipped because the model has read them before: {documents_in(*logs[4:6]):,}" in notices
     assert datot.update(folder, [*logs[:6], renamed]).version == updated.version == versions(folder)[-1]
 

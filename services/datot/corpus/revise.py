@@ -163,6 +163,7 @@ class Revision:
         self.notices += events.notices()
         if not (unseen or self._repeats.skipped):
             self.notices.append("The input holds nothing usable, so no document is added.")
+        self._note("New documents", unseen - unwanted)
         self._note("Documents skipped because the model has read them before", self._repeats.skipped)
         self._note("Documents skipped because their users are forgotten", unwanted)
         self._time_kind = _joint_kind(self._time_kind, events.time_kind)

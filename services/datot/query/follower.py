@@ -61,6 +61,7 @@ class Follower:
     def _open_any(self) -> None:
         """If the newest version is damaged, a replica that starts must join the others on the one before."""
         newest = current_version(self._store)
+        log("warming up", version=newest)  # The first time, this compiles the kernels.
         refusals = []
         for number in range(newest, max(newest - KEPT_VERSIONS, 0), -1):
             try:

@@ -80,7 +80,7 @@ function adopterCard(title, note, { total, rows }) {
 }
 
 function documentItem({ id, excerpt, time, authors, others, share }) {
-  const byline = authors.map((author, place) => [place > 0 && ", ", userLink(author)]);
+  const byline = authors.map((author, place) => [place > 0 && "; ", userLink(author)]);
   const details = [
     authors.length && [byline, others && ` and ${whole(others)} more`],
     time,
