@@ -32,6 +32,8 @@ def write_files(folder):
         book.active.append(row)
     book.save(folder / "papers.xlsx")
 
+    (folder / "abstract.txt").write_text("We widen the margin of support vector machines with a new kernel.")
+
     (folder / "posts").mkdir()
     posts = (json.dumps(dict(zip(("screen_name", "created_at", "body"), row, strict=True))) for row in papers())
     (folder / "posts/all.jsonl.gz").write_bytes(gzip.compress("\n".join(posts).encode()))

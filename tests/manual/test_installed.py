@@ -1,20 +1,17 @@
 """The package as a stranger gets it: installed outside the checkout, and used by the manual's own examples."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests.distributed.isolation import in_namespaces
 from tests.manual.files import write_files
+from tests.manual.shell import ROOT, install, run
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
 
-ROOT = Path(__file__).parents[2]
 # The cluster tests type the operator's page, and the others are about the checkout.
 ELSEWHERE = {"kubernetes.md", "benchmarks.md", "paper.md", "architecture.md"}
 PAGES = [
@@ -22,28 +19,6 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if page.name not in ELSEWHERE and any(fence in page.read_text() for fence in ("```sh", "```python"))
 ]
-
-
-def run(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **options)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
-    return done.stdout
-
-
-def install(python, *what):
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", *what)
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The variables of a shell that has the wheel and its extras, and no development tool."""
-    folder = tmp_path_factory.mktemp("installed")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
-    run(sys.executable, "-m", "venv", "--without-pip", folder)
-    wheel = next(folder.glob("datot-*.whl"))
-    install(folder / "bin/python", "--constraint", ROOT / "requirements-dev.txt", f"{wheel}[demo,sklearn,pyldavis]")
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "DATOT"))}
-    return inherited | {"PATH": f"{folder}/bin:{os.environ['PATH']}"}
 
 
 @pytest.fixture(scope="module")
