@@ -1,32 +1,34 @@
-import ast
-import gc
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
+import pytest
 
+from datot.errors import StoreError
 from datot.store import Store
 
+ARRAYS = {
+    "odd length": np.uint8([1, 2, 3]),
+    "transposed": np.arange(6.0).reshape(2, 3).T,
+    "strided": np.arange(9, dtype=np.int32)[::2],
+    "scalar": np.array(2.5, np.float32),
+    "empty": np.zeros((0, 4), bool),
+}
 
-def test_threads_read_arrays_while_garbage_is_collected():
+
+def test_arrays_come_back_as_kernels_need_them():
     store = Store.temporary()
-    store.put_arrays("key", {"numbers": np.arange(3)})
+    store.put_arrays("key", ARRAYS)
+    found = store.get_arrays("key")
+    assert list(found) == list(ARRAYS)
+    for name, array in found.items():
+        np.testing.assert_array_equal(array, ARRAYS[name], strict=True)
+        assert array.flags.carray
 
-    def read(depth):
-        return read(depth - 1) if depth else store.get_arrays("key")["numbers"].tolist()
 
-    def let_others_run(*_):
-        if sys._getframe(1).f_code is ast.parse.__code__:
-            time.sleep(1e-3)
-
-    thresholds = gc.get_threshold()
-    gc.callbacks.append(let_others_run)
-    gc.set_threshold(1, 10**6, 10**6)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            results = list(pool.map(read, [0, 5, 10, 15] * 5))
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.callbacks.remove(let_others_run)
-    assert results == [[0, 1, 2]] * 20
+def test_any_changed_byte_or_length_of_arrays_is_noticed():
+    store = Store.temporary()
+    store.put_arrays("key", ARRAYS)
+    data = bytes(store.get("key"))
+    for at in range(len(data)):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]):
+            store.put("key", damaged)
+            with pytest.raises(StoreError, match="key is damaged"):
+                store.get_arrays("key")

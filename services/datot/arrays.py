@@ -1,9 +1,12 @@
-"""Array types that every layer shares."""
+"""Array types that every layer shares, and named arrays as bytes."""
 
+import json
+import math
+import struct
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from threading import Lock
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -12,8 +15,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 
-# Python 3.11's ast.literal_eval, which reads an array's header, can fail if two threads are in it (CPython gh-106905).
-LITERAL_EVAL_LOCK = Lock()
+_WORD = struct.Struct("<I")
 
 
 def starts_of(lengths: Array) -> Array:
@@ -21,6 +23,34 @@ def starts_of(lengths: Array) -> Array:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def pack(arrays: Arrays) -> bytes:
+    """A CRC-32 of the rest, the length of a JSON header, the header, and the arrays. An npz is far slower to read."""
+    plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    header = json.dumps({name: (array.dtype.str, array.shape) for name, array in plain.items()}).encode()
+    pieces = [_WORD.pack(len(header)), header, *(array.reshape(-1).view(np.uint8).data for array in plain.values())]
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return b"".join([_WORD.pack(checksum), *pieces])
+
+
+def unpack(data: memoryview) -> Arrays:
+    """Arrays of their own, which can be written to. Raises ValueError for anything that `pack` does not make."""
+    if len(data) < 2 * _WORD.size or _WORD.unpack_from(data)[0] != zlib.crc32(data[_WORD.size :]):
+        raise ValueError("it fails its checksum")
+    arrays, at = {}, 2 * _WORD.size + _WORD.unpack_from(data, _WORD.size)[0]
+    try:
+        for name, (dtype, shape) in json.loads(bytes(data[2 * _WORD.size : at])).items():
+            # Unlike `np.ndarray`, this refuses to take the bytes for pointers to objects.
+            arrays[name] = np.frombuffer(data, dtype, math.prod(map(int, shape)), at).reshape(shape).copy()
+            at += arrays[name].nbytes
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, SyntaxError, TypeError) as error:
+        raise ValueError(f"its header does not describe arrays: {error!r}") from error
+    if at != len(data):
+        raise ValueError("it is longer than its arrays")
+    return arrays
 
 
 class SparseRows(NamedTuple):

@@ -1,28 +1,28 @@
 """The object store: a folder, or a bucket named by its URL. Everything durable lives in one."""
 
-import io
 import mmap
 import os
+import re
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore, from_url
 
-from datot.arrays import LITERAL_EVAL_LOCK, Arrays
+from datot.arrays import Arrays, pack, unpack
 from datot.errors import StoreError
 
 Location = str | os.PathLike[str]
 LARGEST_COPIED = 5 * 10**9  # by one request to S3
 STREAMED_AT_ONCE = 1 << 24
+LEAST_PART, PLANNED_PARTS = 5 << 20, 9_000  # of an upload. S3 takes 10,000.
+PARTS_AT_ONCE = 4  # Each has 30 seconds, so more would time out on a slow link.
 
 
 class MissingKeyError(StoreError):
@@ -40,6 +40,8 @@ class Store:
         self.location = os.fspath(location)
         self.folder = None if "://" in self.location else Path(self.location).expanduser().resolve()
         self._keep_alive = keep_alive
+        self._root: Store | None = None  # whose client this one uses, with its connections and credentials
+        self._prefix = ""  # below that root
 
     @classmethod
     def temporary(cls) -> Self:
@@ -51,23 +53,27 @@ class Store:
         return self.location
 
     def child(self, prefix: str) -> "Store":
-        child = Store(f"{self.location.rstrip('/')}/{prefix}", self._keep_alive)
+        child = type(self)(f"{self.location.rstrip('/')}/{prefix}", self._keep_alive)
         child.folder = self.folder and self.folder / prefix  # The working directory may have changed.
+        if not self.folder:
+            child._root, child._prefix = self._root or self, self._path(prefix)
         return child
 
     def put(self, key: str, data: bytes | memoryview) -> None:
         with self._writing(key):
-            obstore.put(self._objects, key, data, use_multipart=False if self.folder else None)
+            multipart = False if self.folder else None
+            obstore.put(self._objects, self._path(key), data, use_multipart=multipart, max_concurrency=PARTS_AT_ONCE)
 
-    def put_chunks(self, key: str, chunks: Iterable[bytes | memoryview]) -> None:
-        """Write an object that need not fit in memory."""
+    def put_chunks(self, key: str, chunks: Iterable[bytes | memoryview], size: int = 0) -> None:
+        """Write an object that need not fit in memory. S3 takes over 48 GiB only if its rough `size` is given."""
+        part = max(LEAST_PART, size // PLANNED_PARTS)
         with self._writing(key):
-            obstore.put(self._objects, key, iter(chunks), max_concurrency=4)
+            obstore.put(self._objects, self._path(key), iter(chunks), chunk_size=part, max_concurrency=PARTS_AT_ONCE)
 
     def create(self, key: str, data: bytes) -> bool:
         """Write a key only if it does not exist. Of several racing callers, exactly one gets True."""
         with self._writing(key), suppress(AlreadyExistsError):
-            obstore.put(self._objects, key, data, mode="create")
+            obstore.put(self._objects, self._path(key), data, mode="create")
             return True
         return False
 
@@ -78,23 +84,25 @@ class Store:
                 for start in range(0, size, STREAMED_AT_ONCE):
                     scratch.write(self.get_range(source, start, min(start + STREAMED_AT_ONCE, size)))
                 scratch.seek(0)
-                return self.put_chunks(key, iter(lambda: scratch.read(STREAMED_AT_ONCE), b""))
+                return self.put_chunks(key, iter(lambda: scratch.read(STREAMED_AT_ONCE), b""), size)
         with self._naming(source, "copy"):
-            obstore.copy(self._objects, source, key)
+            obstore.copy(self._objects, self._path(source), self._path(key))
 
     def get(self, key: str) -> memoryview:
         with self._naming(key, "read"):
             if self._absent:
                 raise FileNotFoundError
-            return memoryview(obstore.get(self._objects, key).bytes())
+            return memoryview(obstore.get(self._objects, self._path(key)).bytes())
 
     def get_range(self, key: str, start: int, end: int) -> memoryview:
         with self._naming(key, "read"):
-            return memoryview(obstore.get_range(self._objects, key, start=start, end=end))
+            return memoryview(obstore.get_range(self._objects, self._path(key), start=start, end=end))
 
     def size(self, key: str) -> int:
         with self._naming(key, "read"):
-            return (self.folder / key).stat().st_size if self.folder else obstore.head(self._objects, key)["size"]
+            if self.folder:
+                return (self.folder / key).stat().st_size
+            return obstore.head(self._objects, self._path(key))["size"]
 
     def map(self, key: str) -> mmap.mmap:
         """Map a file of a folder into memory, where it outlives its deletion."""
@@ -103,37 +111,36 @@ class Store:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def put_arrays(self, key: str, arrays: Arrays) -> None:
-        """Store named arrays as one npz object, whose checksums `get_arrays` verifies."""
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
-        self.put(key, buffer.getbuffer())
+        """Store named arrays as one object, whose checksum `get_arrays` verifies."""
+        self.put(key, pack(arrays))
 
     def get_arrays(self, key: str) -> Arrays:
-        data = io.BytesIO(self.get(key))
+        data = self.get(key)
         try:
-            with LITERAL_EVAL_LOCK, np.lib.npyio.NpzFile(data, allow_pickle=False) as archive:
-                return dict(archive)
-        except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
+            return unpack(data)
+        except ValueError as error:
             raise StoreError(f"{self}/{key} is damaged: {error}") from error
 
     def keys(self, prefix: str = "") -> list[str]:
         """Every key below a prefix, sorted."""
         with self._naming(prefix, "list"):
-            return [] if self._absent else sorted(o["path"] for o in obstore.list(self._objects, prefix).collect())
+            objects = [] if self._absent else obstore.list(self._objects, self._path(prefix)).collect()
+        paths = {o["path"] for o in objects} - {self._path(prefix)}  # A console's "Create folder" leaves that one.
+        return sorted(path.removeprefix(f"{self._prefix}/") for path in paths)
 
     def names(self, prefix: str = "") -> list[str]:
         """The objects and folders directly below a prefix, sorted."""
         with self._naming(prefix, "list"):
             if self._absent:
                 return []
-            listing = obstore.list_with_delimiter(self._objects, prefix)
-        paths = [*listing["common_prefixes"], *(o["path"] for o in listing["objects"])]
+            listing = obstore.list_with_delimiter(self._objects, self._path(prefix))
+        paths = {*listing["common_prefixes"], *(o["path"] for o in listing["objects"])} - {self._path(prefix)}
         return sorted(path.rpartition("/")[2] for path in paths)
 
     def delete(self, key: str) -> None:
         with self._naming(key, "delete"), suppress(FileNotFoundError):
             if not self._absent:
-                obstore.delete(self._objects, key)
+                obstore.delete(self._objects, self._path(key))
 
     def flush(self) -> None:
         """Wait until all of a folder is on its disk, which obstore does not. A bucket's writes are durable at once."""
@@ -150,6 +157,10 @@ class Store:
         """Delete everything below a prefix."""
         if self.folder:  # A listing omits the halves of objects that a killed writer left.
             shutil.rmtree(self.folder / prefix, ignore_errors=True)
+        else:  # A thousand a request. GCS and Azure stop at one that another process has deleted.
+            paths = list(map(self._path, self.keys(prefix)))
+            with self._naming(prefix, "delete"), suppress(FileNotFoundError):
+                return obstore.delete(self._objects, paths)
         for key in self.keys(prefix):
             self.delete(key)
 
@@ -159,7 +170,12 @@ class Store:
 
     @cached_property
     def _objects(self) -> Any:
-        return LocalStore(self.folder) if self.folder else from_url(self.location)
+        if self.folder:
+            return LocalStore(self.folder)
+        return self._root._objects if self._root else from_url(self.location)
+
+    def _path(self, key: str) -> str:
+        return f"{self._prefix}/{key}".strip("/")
 
     @contextmanager
     def _writing(self, key: str) -> Iterator[None]:
@@ -175,4 +191,6 @@ class Store:
         except FileNotFoundError as error:
             raise MissingKeyError(f"{self}/{key} is missing") from error
         except (BaseError, OSError) as error:
-            raise AccessError(f"cannot {verb} {self}/{key}: {str(error).splitlines()[0]}") from error
+            # Of a bucket's answer only the code is shown, since the rest can quote a request's credentials.
+            cause = re.sub(r"(?s)<\?xml.*?<Code>(\w+)</Code>.*", r"\1", str(error)).partition("\n")[0]
+            raise AccessError(f"cannot {verb} {self}/{key}: {cause}") from error

@@ -6,7 +6,7 @@ from datot.errors import StoreError
 from datot.store import Store
 from tests.corpus.sources import Events, documents, prepared
 
-SHARD = "shards/000000.npz"
+SHARD = "shards/000000.arrays"
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_shard_that_would_mislead_a_kernel_is_refused(corpus, name, values, me
         corpus.shard(0)
 
 
-@pytest.mark.parametrize("key", ["corpus.json", "names.npz", SHARD, "labels/000000.npz"])
+@pytest.mark.parametrize("key", ["corpus.json", "names.arrays", SHARD, "labels/000000.arrays"])
 def test_a_cut_file_is_named(corpus, key):
     corpus.store.put(key, bytes(corpus.store.get(key))[:-30])
     with pytest.raises(StoreError, match=key):

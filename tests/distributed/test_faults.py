@@ -25,7 +25,7 @@ OTHER_MOMENTS = {
     "reading out": r"put .*/segments/",
     "just published": r"clear .*/model\d+/checkpoints$",
 }
-ASSIGNMENTS = "assignments/000000.npz"
+ASSIGNMENTS = "assignments/000000.arrays"
 DAMAGE = {
     "not an archive": lambda store: store.put(ASSIGNMENTS, b"not an archive"),
     "topics out of range": lambda store: rewrite(store, ASSIGNMENTS, "topic", lambda topics: topics + 200),

@@ -193,9 +193,10 @@ def test_users_who_span_shards_are_added_up(monkeypatch, tmp_path, bytes_at_once
 
     tables = np.ones((len(corpus.vocabulary), 3), np.float32), np.ones((13, 3)), np.ones(3)
     topics = TopicReadout(Options(), *tables, 0.1, np.ones((3, 2)), [])
-    made = (segment_of(corpus, index, readout(corpus.shard(index)), 3) for index in range(len(corpus.shard_tokens)))
+    shards = enumerate(map(corpus.shard, range(len(corpus.shard_tokens))))
+    made = (segment_of(corpus, index, shard, readout(shard), 3) for index, shard in shards)
     sent = (Segment.from_arrays(segment.to_arrays()) for segment in made)
-    model = publish_segments(Store(tmp_path), corpus, topics, sent, lambda state: None)
+    model = datot.load(tmp_path, publish_segments(Store(tmp_path), corpus, topics, sent, lambda state: None))
     expected = {user: np.zeros(3) for user in model.users}
     for row in story.rows():
         authors = row["user"] if isinstance(row["user"], list) else [row["user"]]

@@ -39,7 +39,7 @@ def start(planted_file, tmp_path):
 
 
 def held_while_averaging(process, out):
-    while not list(out.glob("checkpoints/*/samples/*/*/*.npz")):
+    while not list(out.glob("checkpoints/*/samples/*/*/*.arrays")):
         assert process.poll() is None
         time.sleep(0.002)
     process.send_signal(signal.SIGSTOP)

@@ -30,7 +30,7 @@ def traces(folder, wanted=TRACES):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_no_stored_byte_has_the_user(known, folder):
     known = known.name_topics({0: "Cars"})
-    Store(folder).put("checkpoints/stopped/sweeps/0000004-0/parameters.npz", b"")
+    Store(folder).put("checkpoints/stopped/sweeps/0000004-0/parameters.arrays", b"")
     assert traces(folder) == TRACES
     left = datot.forget(folder, LEAVER)
     assert traces(folder) == set()

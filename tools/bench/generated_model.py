@@ -35,13 +35,10 @@ PIECES = np.array([5, 2, 1])  # the eighths of a token that go to its own topic,
 class _OneShard(Corpus):
     """The corpus as the publishing of one shard sees it."""
 
-    held: tuple[Shard, ShardLabels] | None = None
-
-    def shard(self, index):
-        return self.held[0]
+    held: ShardLabels | None = None
 
     def labels(self, index, spelt_out=True):
-        return self.held[1]
+        return self.held
 
 
 def user_name(number: int) -> str:
@@ -80,11 +77,12 @@ def generate_model(location, users: int, topics: int = 100) -> Model:
             np.add.at(
                 learned.slice_counts, (shard.slices[owners(rows.starts)], rows.columns), rows.values.astype(float)
             )
-            part = _OneShard(**vars(corpus) | {"held": (shard, labels)})
-            yield segment_of(part, index, ShardReadout(rows, rows), topics)
+            part = _OneShard(**vars(corpus) | {"held": labels})
+            yield segment_of(part, index, shard, ShardReadout(rows, rows), topics)
         learned.psi[:] = fit_betas(learned.slice_counts[:-1], axis.positions, axis.widths)
 
-    return publish_segments(Store(location), corpus, learned, segments(), lambda state: None)
+    store = Store(location)
+    return Model(store, publish_segments(store, corpus, learned, segments(), lambda state: None))
 
 
 def _events(seed: int, users: int):

@@ -11,7 +11,14 @@ from pathlib import Path
 import datot
 from tools.fuzz import TARGETS
 
-GUIDING = ("datot.corpus.", "datot.text.", "datot.model.versions", "datot.model.stored", "datot.model.parts")
+GUIDING = (
+    "datot.arrays",
+    "datot.corpus.",
+    "datot.text.",
+    "datot.model.versions",
+    "datot.model.stored",
+    "datot.model.parts",
+)
 KERNELS = ["datot.corpus.reading.log_kernel", "datot.text.url_scanner"]  # numba cannot compile instrumented bytecode.
 
 

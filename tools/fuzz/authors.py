@@ -11,6 +11,7 @@ SEEDS = [
     b'["Ann", {"name": "Bo\\u00e9"}, null, 7]',
     b"['Ann' 'Bo', (1, b'x'), {2.5}]",
     b"u_007",
+    b"Others",
 ]
 
 

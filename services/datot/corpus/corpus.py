@@ -18,7 +18,7 @@ from datot.text.tokenizer import Tokenizer
 
 EXCERPT_LENGTH = 160
 _MANIFEST = "corpus.json"
-_NAMES = "names.npz"
+_NAMES = "names.arrays"
 _PLAIN_FIELDS = ("documents", "shard_tokens", "shard_users", "digest", "notices")
 
 
@@ -165,11 +165,11 @@ def put_shard(store: Store, index: int, shard: Shard, labels: ShardLabels) -> No
 
 
 def _shard_key(index: int) -> str:
-    return f"shards/{index:06}.npz"
+    return f"shards/{index:06}.arrays"
 
 
 def _labels_key(index: int) -> str:
-    return f"labels/{index:06}.npz"
+    return f"labels/{index:06}.arrays"
 
 
 def _flatten(**columns: Array | Strings) -> Arrays:

@@ -132,7 +132,7 @@ def assemble(
 
 
 def tags_key(index: int) -> str:
-    return f"tags/{index:06}.npz"
+    return f"tags/{index:06}.arrays"
 
 
 def _number_users(names: pa.Array, shared_users: Strings) -> tuple[Strings, Array]:

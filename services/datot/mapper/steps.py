@@ -72,10 +72,10 @@ class SharedScratch(Scratch):
     def write(self, name: str, facts: Facts) -> None:
         arrays = {key: value for key, value in facts.items() if isinstance(value, np.ndarray)}
         rest = json.dumps({key: value for key, value in facts.items() if key not in arrays}, default=int)
-        self.store.put_arrays(f"steps/{name}.npz", arrays | {"json": np.frombuffer(rest.encode(), np.uint8)})
+        self.store.put_arrays(f"steps/{name}.arrays", arrays | {"json": np.frombuffer(rest.encode(), np.uint8)})
 
     def read(self, name: str) -> Facts:
-        arrays = self.store.get_arrays(f"steps/{name}.npz")
+        arrays = self.store.get_arrays(f"steps/{name}.arrays")
         return {**json.loads(arrays.pop("json").tobytes()), **arrays}
 
     def results(self, step: str) -> Iterator[Facts]:

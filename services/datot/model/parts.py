@@ -10,7 +10,6 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
-from io import BufferedRandom
 from typing import Any
 
 import numpy as np
@@ -24,17 +23,20 @@ CHUNK = 128 * BLOCK  # What is copied or fetched at once.
 WRITTEN_AT_ONCE = 16 * BLOCK
 CHECKED_ON_OPENING = 1 << 24  # Smaller files are checked whole, which takes a few milliseconds.
 ALIGNMENT = 64
+KEPT_IN_MEMORY = 1 << 19  # of each array that is being collected
+
+_Scratch = tempfile.SpooledTemporaryFile[bytes]
 
 
 class PartWriter:
-    """Collects arrays, whole or a piece at a time. Pieces wait in scratch files.
+    """Collects arrays, whole or a piece at a time. Pieces wait in scratch files, unless they are few.
 
     Those are read and not mapped, since mapped pages would count as the process's memory.
     """
 
     def __init__(self) -> None:
         self._whole: dict[str, Array] = {}
-        self._scratch: dict[str, tuple[BufferedRandom, Array]] = {}  # With an empty array of the right type and width.
+        self._scratch: dict[str, tuple[_Scratch, Array]] = {}  # With an empty array of the right type and width.
         self._ends: dict[str, int] = {}
 
     def put(self, **arrays: Array) -> None:
@@ -42,7 +44,7 @@ class PartWriter:
 
     def _append(self, name: str, piece: Array) -> None:
         if name not in self._scratch:
-            self._scratch[name] = (tempfile.TemporaryFile(), piece[:0].copy())  # noqa: SIM115
+            self._scratch[name] = (_Scratch(KEPT_IN_MEMORY), piece[:0].copy())
         file, like = self._scratch[name]
         file.seek(0, os.SEEK_END)
         file.write(np.ascontiguousarray(piece, like.dtype).reshape(-1).data)
@@ -64,9 +66,10 @@ class PartWriter:
         """Some (start, end) ranges of rows of an array that was collected in pieces, end to end."""
         file, like = self._scratch[name]
         rows, filled = np.empty((sum(end - start for start, end in spans), *like.shape[1:]), like.dtype), 0
+        row_bytes = _row_bytes(like)
         for start, end in spans:
             if end > start:
-                file.seek(start * _row_bytes(like))
+                file.seek(start * row_bytes)
                 file.readinto(rows[filled : filled + end - start].data)
                 filled += end - start
         return rows
@@ -80,7 +83,9 @@ class PartWriter:
     def write(self, store: Store, key: str) -> dict[str, Any]:
         """Store the part, and return its entry for the manifest. This uses the writer up."""
         entry: dict[str, Any] = {"arrays": {}}
-        store.put_chunks(key, _with_checksums(self._chunks(entry["arrays"]), entry))
+        size = sum(array.nbytes for array in self._whole.values())
+        size += sum(file.seek(0, os.SEEK_END) for file, _ in self._scratch.values())
+        store.put_chunks(key, _with_checksums(self._chunks(entry["arrays"]), entry), size)
         return entry
 
     def close(self) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 from datot.arrays import Array, Arrays, starts_of
 from datot.corpus.corpus import Corpus
 from datot.model.indexes import index_names, index_topics, top_words
-from datot.model.model import Model
 from datot.model.parts import PartWriter
 from datot.model.readout import TopicReadout
 from datot.model.segments import Segment, grid_of, most_typical
@@ -34,8 +33,8 @@ def publish_segments(
     names: Mapping[int, str] | None = None,
     hidden: Iterable[int] = (),
     allow: Callable[[], None] = lambda: None,
-) -> Model:
-    """Publish a version from each shard's segment, in order. Only one segment is held at a time."""
+) -> int:
+    """Publish a version from each shard's segment in order, holding one at a time, and return its number."""
 
     def write(version: Store) -> Manifest:
         with ExitStack() as stack:
@@ -49,7 +48,7 @@ def publish_segments(
         given = {str(topic): name for topic, name in (names or {}).items()}
         return manifest | {"state": seal_state(version), "names": given, "hidden": sorted(hidden)}
 
-    return Model(store, add_version(store, write, allow))
+    return add_version(store, write, allow)
 
 
 class _Joiner:

@@ -46,8 +46,8 @@ def grid_of(corpus: Corpus, topics: int) -> Grid:
     return Grid(topics, len(corpus.time_axis or ()) + 1)
 
 
-def segment_of(corpus: Corpus, index: int, readout: ShardReadout, topics: int) -> Segment:
-    shard, labels, grid = corpus.shard(index), corpus.labels(index), grid_of(corpus, topics)
+def segment_of(corpus: Corpus, index: int, shard: Shard, readout: ShardReadout, topics: int) -> Segment:
+    labels, grid = corpus.labels(index), grid_of(corpus, topics)
     encoded = encode(grid, shard.authors, shard.slices[owners(shard.byline_starts)], readout.bylines, 1)
     shared = int(np.searchsorted(encoded.users, len(corpus.shared_users)))
     users, postings = user_rows(labels.own_users, encoded, topics, shared)

@@ -42,7 +42,6 @@ def publish_fit(
     topics = TopicReadout(
         options=replace(plan.options, sweeps=schedule.total), history=schedule.history, **vars(estimate)
     )
-    model = publish_segments(
+    return publish_segments(
         out, corpus, topics, segments, write_state, names=plan.names, hidden=plan.hidden, allow=allow
     )
-    return model.version

@@ -73,10 +73,10 @@ class Share:
     def read_out(self, globals: Any, samples: Sequence[Store]) -> Iterator[Segment]:
         """Each shard's part of the model, in order."""
 
-        def read(shard: int) -> Segment:
-            saved = [sample.get_arrays(assignments_key(shard)) for sample in samples]
-            readout = ShardReadout(*self.engine.read_out(globals, self.corpus.shard(shard), saved))
-            return segment_of(self.corpus, shard, readout, self.engine.problem.topics)
+        def read(index: int) -> Segment:
+            shard, saved = self.corpus.shard(index), [sample.get_arrays(assignments_key(index)) for sample in samples]
+            readout = ShardReadout(*self.engine.read_out(globals, shard, saved))
+            return segment_of(self.corpus, index, shard, readout, self.engine.problem.topics)
 
         return self.each(read, self.shards)
 

@@ -6,7 +6,7 @@ from typing import Protocol
 from datot.store import Store
 from datot.training.schedule import Schedule
 
-PARAMETERS = "parameters.npz"
+PARAMETERS = "parameters.arrays"
 
 
 class Workers(Protocol):
@@ -29,4 +29,4 @@ class Workers(Protocol):
 
 
 def assignments_key(shard: int) -> str:
-    return f"assignments/{shard:06}.npz"
+    return f"assignments/{shard:06}.arrays"

@@ -9,10 +9,10 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from threading import Lock
 
 import pyarrow as pa
 
-from datot.arrays import LITERAL_EVAL_LOCK
 from datot.corpus.names import clean_name
 from datot.corpus.reading.cells import distinct, lists_of, matches, singletons, text_of
 from datot.corpus.reading.streams import text_of_file
@@ -31,6 +31,8 @@ _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?)+[^\W\d_]?|[A-Z](?:[ -]?[A-Z])?")
 _SUFFIX = re.compile(r"(?:jr|sr|ii|iii|iv|ph\.?d|m\.d|esq|inc|ltd|llc)\.?", re.IGNORECASE)
 _PARTICLES = {"van", "von", "de", "del", "della", "der", "di", "da", "dos", "du", "la", "le", "ten", "ter"}
 _ONE_PLAIN_NAME = r"^([0-9A-Za-z_][0-9A-Za-z_.:@+=-]*)?$"
+_PLAIN_NOBODY = r"(?i)^others$"
+_LITERAL_EVAL_LOCK = Lock()  # In Python 3.11, two threads in ast.literal_eval can fail (CPython gh-106905).
 
 
 def split_names(cell: str, separator: str | None = None) -> list[str]:
@@ -60,7 +62,7 @@ def _listed(cell: str) -> list[str] | None:
             warnings.simplefilter("ignore")
             # NumPy prints no commas, and Python would join such strings into one.
             literal = re.sub(r"""(['"])\s+(['"])""", r"\1,\2", cell)
-            with LITERAL_EVAL_LOCK:
+            with _LITERAL_EVAL_LOCK:
                 return [text_of(item) for item in ast.literal_eval(literal)]
     return None
 
@@ -92,7 +94,8 @@ class Authors:
     def of(self, cells: pa.Array) -> pa.Array:
         """Each cell's list of people."""
         values, places = distinct(cells)
-        if not self._aliases and not self._separator and matches(values, _ONE_PLAIN_NAME).all():
+        plain = not (self._aliases or self._separator) and matches(values, _ONE_PLAIN_NAME).all()
+        if plain and not matches(values, _PLAIN_NOBODY).any():
             return singletons(cells)
         return lists_of([self._people(cell) for cell in values.to_pylist()]).take(to_column(places))
 
