@@ -12,12 +12,6 @@ class PrivateStore(Store):
     bytes or kills it. A server must outlive that, so it maps a nameless copy, which goes when it is unmapped.
     """
 
-    def child(self, prefix: str) -> Store:
-        shared = super().child(prefix)
-        private = PrivateStore(shared.location)
-        private.folder = shared.folder
-        return private
-
     def map(self, key: str) -> mmap.mmap:
         assert self.folder, "only a folder can be mapped"
         with self._naming(key, "copy"), (self.folder / key).open("rb") as file, tempfile.TemporaryFile() as copy:
