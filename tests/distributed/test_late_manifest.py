@@ -4,9 +4,11 @@ import pytest
 
 import datot
 from datot.errors import InputError, StoreError
+from datot.master.run import finish_forgetting
 from datot.model import versions
 from datot.model.versions import CLAIM, MANIFEST, kept_versions, version_store
 from datot.store import Store
+from datot.v1.master_pb2 import Job, JobSpec
 
 
 @pytest.fixture
@@ -69,3 +71,25 @@ def test_a_version_that_was_current_without_its_claim_can_be_rolled_back_to(out)
     version_store(out, 1).delete(CLAIM)
     datot.load(out).save(out.location)
     assert datot.rollback(out, to=1).version == 3
+
+
+def test_an_idle_master_deletes_what_a_killed_publisher_wrote_after_a_forget(out, monkeypatch):
+    put_chunks, waiting = Store.put_chunks, [lambda: datot.forget(out, "leaves", progress=False)]
+
+    def frozen(*given):
+        if waiting:
+            waiting.pop()()
+            monkeypatch.setattr(versions, "_delete", lambda *_: None)
+        put_chunks(*given)
+
+    model = datot.load(out)
+    monkeypatch.setattr(Store, "put_chunks", frozen)
+    with pytest.raises((InputError, StoreError)):
+        model.save(out.location)
+    monkeypatch.undo()
+    assert any(b"leaves" in bytes(out.get(key)) for key in out.keys("versions/000002"))
+
+    version_store(out, 4).create(CLAIM, b"")  # A writer that is still at work.
+    specs = [JobSpec(kind=JobSpec.KIND_FORGET, out=location) for location in (str(out), f"{out}-deleted")]
+    finish_forgetting([Job(spec=spec, version=3) for spec in specs])
+    assert out.names("versions") == ["000003", "000004"]

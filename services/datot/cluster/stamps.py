@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from datot.cluster.epochs import EpochOverError, latest_epoch
-from datot.model.versions import CLAIM, MANIFEST, STATE, read_manifest
+from datot.model.versions import CLAIM, MANIFEST, STATE, all_versions, read_manifest
 from datot.store import Store
 from datot.v1.master_pb2 import Job
 from datot.v1.worker_pb2 import Destination, Epoch
@@ -41,8 +41,7 @@ def published_by(job: Job, out: Store) -> tuple[int, str] | None:
 
 def _stamped(job: str, out: Store) -> Iterator[Store]:
     """Newest first."""
-    versions = (out.child(f"versions/{name}") for name in reversed(out.names("versions")))
-    return (version for version in versions if _key(job) in version.names(STATE))
+    return (version for version in reversed(all_versions(out)) if _key(job) in version.names(STATE))
 
 
 def _key(job: str) -> str:

@@ -14,7 +14,7 @@ from datot.master.leadership import Deposed, Leadership
 from datot.master.limits import Limits
 from datot.master.office import Office
 from datot.master.roster import Roster
-from datot.master.run import Run
+from datot.master.run import Run, finish_forgetting
 from datot.master.service import Master
 from datot.rpc.credentials import Credentials
 from datot.rpc.logs import log
@@ -98,5 +98,6 @@ def _run_jobs(office: Office) -> None:
                 Run(record, office).run()
         if not record:
             book.tidy()
+            finish_forgetting(book.jobs())
             office.roster.fleet.want(0)
             book.wait(changes, IDLE_SECONDS)

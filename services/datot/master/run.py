@@ -14,7 +14,7 @@ from datot.master.leadership import Deposed
 from datot.master.office import Office
 from datot.master.progress import Progress
 from datot.master.remote import PUBLISHING
-from datot.model.versions import current_version, delete_earlier, read_manifest, version_store
+from datot.model.versions import current_version, delete_abandoned, delete_earlier, read_manifest, version_store
 from datot.rpc.logs import log
 from datot.store import AccessError, Store
 from datot.training.checkpoints import CHECKPOINTS
@@ -25,6 +25,13 @@ _CAUSES = {StalledError: "stall", StoreError: "store", DatotError: "worker", Exc
 
 class _Cancelled(Exception):
     pass
+
+
+def finish_forgetting(jobs: list[Job]) -> None:
+    """A publisher that was frozen during a forget may wake, write its users' data again, and be killed."""
+    for out in {job.spec.out for job in jobs if job.spec.kind == JobSpec.KIND_FORGET and job.version}:
+        with suppress(DatotError):
+            delete_abandoned(Store(out))
 
 
 class Run:

@@ -56,6 +56,11 @@ def version_store(store: Store, number: int) -> Store:
     return store.child(_folder(number))
 
 
+def all_versions(store: Store) -> list[Store]:
+    """Finished or not, oldest first."""
+    return [version_store(store, number) for number in _numbers(store)]
+
+
 def current_version(store: Store) -> int:
     """The highest complete version. This is cheap enough to poll."""
     if store.folder and store.folder.is_file():
@@ -123,6 +128,14 @@ def delete_earlier(store: Store, version: int) -> None:
     version_store(store, version).flush()  # Or a power cut could leave no version at all.
     for number in _numbers(store):
         if number < version:
+            _delete(store, number)
+
+
+def delete_abandoned(store: Store) -> None:
+    """Delete what overtaken writers have written since their versions were deleted. One that is killed leaves it."""
+    current = current_version(store)
+    for number in _numbers(store):
+        if number < current and CLAIM not in version_store(store, number).names():
             _delete(store, number)
 
 
