@@ -3,24 +3,22 @@
 Kernels never use fastmath: every float operation is rounded as IEEE 754 says, so all CPUs give the same bits.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from datot.kernel_cache import Function, cached_njit
+
 Pointer = Any
 I32 = ir.IntType(32)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL, checks no bounds and cannot allocate."""
-    return cast(
-        Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
-    )
+    return cached_njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
 
 
 def inlined(function: Function) -> Function:

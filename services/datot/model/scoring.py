@@ -8,6 +8,7 @@ from numba import njit
 
 from datot.arrays import Array, starts_of
 from datot.errors import InputError
+from datot.kernel_cache import cached_njit
 
 EM_STEPS = 50
 MIXTURE_PRIOR = 0.1
@@ -32,7 +33,7 @@ def joined_perplexity(topic_words: Array, starts: Array, words: Array) -> float:
 
 
 # Nothing here feeds back into training, so sums may be reordered for the vector unit.
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@cached_njit(error_model="numpy", fastmath={"reassoc", "contract"})
 def _log_likelihood(word_topics: Array, starts: Array, words: Array) -> float:
     topics = word_topics.shape[1]
     mixture, gain = np.empty(topics), np.empty(topics)

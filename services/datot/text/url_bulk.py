@@ -3,15 +3,15 @@
 from inspect import isfunction
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from datot.arrays import Strings
+from datot.kernel_cache import cached_njit
 from datot.text import url_scanner
 
 for _function in filter(isfunction, vars(url_scanner).values()):
     register_jitable(_nrt=False, forceinline=_function is not url_scanner._field)(_function)
-_scan_all = njit(cache=True, nogil=True, _nrt=False)(url_scanner.scan_all)
+_scan_all = cached_njit(_nrt=False)(url_scanner.scan_all)
 
 
 def scan_column(urls: Strings) -> Strings:

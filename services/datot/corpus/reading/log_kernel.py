@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit, types
 
 from datot.arrays import Array
+from datot.kernel_cache import cached_njit
 
 LINE_FEED, SPACE, TAB, QUOTE, COMMA, BACKSLASH = b'\n \t",\\'
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
@@ -29,7 +30,7 @@ def _after(utf8: Array, at: int, end: int, literals: Array, first: int, last: in
     return at
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@cached_njit(_nrt=False)
 def split_lines(
     utf8: Array, literals: Array, literal_starts: Array, is_list: Array, edges: Array, found: Array, feeds: Array
 ) -> None:
