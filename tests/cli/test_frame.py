@@ -1,11 +1,12 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
 from datot.cli import COMMANDS, main
-from datot.cli.render import notify
+from datot.cli.render import notify, signs_of_life
 from tests import story
 
 
@@ -36,6 +37,23 @@ def test_ctrl_c_is_quiet(monkeypatch, capsys):
 def test_a_notice_keeps_its_lines_and_no_other_control(capsys):
     notify("Skipped: 1\n  line 2: \x1b[2J")
     assert capsys.readouterr().err == "Skipped: 1\n  line 2: \\x1b[2J\n"
+
+
+def test_a_long_read_is_not_silent():
+    program = "import sys, datot.cli.render as render; render.FIRST_SIGN_SECONDS = 0.01; from datot.cli import main; "
+    arguments = [sys.executable, "-c", program + "main(['update', sys.argv[1], '-'])", story.trained().stored.location]
+    with subprocess.Popen(list(map(str, arguments)), stdin=subprocess.PIPE, stderr=subprocess.PIPE) as waiting:
+        line = waiting.stderr.readline()
+        waiting.kill()
+    assert line.startswith(b"Still reading the input")
+
+
+def test_signs_of_life_end_with_the_first_notice(monkeypatch, capsys):
+    monkeypatch.setattr("datot.cli.render.FIRST_SIGN_SECONDS", 0.2)
+    with signs_of_life("reading") as tell:
+        tell("Read.")
+        time.sleep(0.3)
+    assert capsys.readouterr().err == "Read.\n"
 
 
 def test_a_closed_pipe_is_quiet():

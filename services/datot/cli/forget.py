@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from datot.cli.questions import add_model
-from datot.cli.render import add_json_flag, notify, show
+from datot.cli.render import add_json_flag, notify, show, signs_of_life
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,8 +17,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from datot.training.forget import forget
 
-    model = forget(
-        args.model, args.users, even_unknown=args.even_unknown, threads=args.threads, progress=True, notify=notify
-    )
+    with signs_of_life("revising the model") as tell:
+        model = forget(
+            args.model, args.users, even_unknown=args.even_unknown, threads=args.threads, progress=True, notify=tell
+        )
     notify(f"Version {model.version} is without them, and all earlier versions and checkpoints are deleted.")
     show(model.info(), args.json)

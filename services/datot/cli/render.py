@@ -6,10 +6,17 @@ import os
 import shlex
 import shutil
 import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from datot.model.results import as_text
 from datot.model.tables import UNPRINTABLE, printable
+
+FIRST_SIGN_SECONDS, SIGN_SECONDS_APART = 10.0, 30.0
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:
@@ -39,3 +46,25 @@ def notify(message: str) -> None:
 
 def notify_saved(out: str) -> None:
     notify(f"Saved in {out}. `datot topics {shlex.quote(out)}` shows the topics.")
+
+
+@contextmanager
+def signs_of_life(doing: str) -> Iterator[Callable[[str], None]]:
+    """Say now and then that a long step goes on, until it ends or gives a notice through the function yielded."""
+    began, over = time.monotonic(), threading.Event()
+
+    def remind() -> None:
+        wait = FIRST_SIGN_SECONDS
+        while not over.wait(wait):
+            notify(f"Still {doing}, after {timedelta(seconds=round(time.monotonic() - began))}.")
+            wait = SIGN_SECONDS_APART
+
+    def end_with(notice: str) -> None:
+        over.set()
+        notify(notice)
+
+    threading.Thread(target=remind, daemon=True).start()
+    try:
+        yield end_with
+    finally:
+        over.set()

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from datot.cli.flags import add_flags, given
-from datot.cli.render import add_json_flag, notify, notify_saved, show, to_json
+from datot.cli.render import add_json_flag, notify, notify_saved, show, signs_of_life, to_json
 from datot.errors import InputError
 from datot.model.results import to_dict
 from datot.options import HoldoutOptions, Options, ReadOptions
@@ -59,7 +59,8 @@ def train(source: Any, out: str, reading: dict[str, Any], options: dict[str, Any
 
     store, selection = Store(out), Selection.of(options)
     check_writable(store)  # Before the reading, which may be long.
-    corpus = read(source, threads=options.get("threads"), **reading)
+    with signs_of_life("reading the input"):
+        corpus = read(source, threads=options.get("threads"), **reading)
     for notice in corpus.notices:
         notify(notice)
     model = selection.run(store, corpus, trained, notify)

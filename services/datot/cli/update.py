@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from datot.cli.flags import add_flags, given
 from datot.cli.questions import add_model
-from datot.cli.render import add_json_flag, notify, show
+from datot.cli.render import add_json_flag, show, signs_of_life
 from datot.options import UpdateOptions
 
 
@@ -20,5 +20,6 @@ def run(args: Namespace) -> None:
     from datot.training.update import update
 
     options = given(args, UpdateOptions)
-    model = update(args.model, args.inputs or None, out=args.out, progress=True, notify=notify, **options)
+    with signs_of_life("reading the input and the model's documents") as notify:
+        model = update(args.model, args.inputs or None, out=args.out, progress=True, notify=notify, **options)
     show(model.info(), args.json)
