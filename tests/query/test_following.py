@@ -128,7 +128,8 @@ def test_without_wait_it_needs_a_sound_model(model, tmp_path, fault):
         damage(model.save(tmp_path / "model").stored.store.folder / USERS_FILE)
     with serve(tmp_path / "model") as service:
         assert service.exit_status() == 2
-        assert len(service.lines) == 1 and fault in service.lines[0]
+        assert service.lines[:-1] == [line for line in service.lines if '"warming up"' in line]
+        assert fault in service.lines[-1]
 
 
 @pytest.mark.slow
