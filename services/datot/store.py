@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError
@@ -81,8 +81,7 @@ class Store:
         """Give an object a second key: a hard link in a folder, and the server's own copy in a bucket."""
         if not self.folder and (size := self.size(source)) > LARGEST_COPIED:
             with tempfile.TemporaryFile() as scratch:  # obstore cannot be called for chunks while it uploads them.
-                for start in range(0, size, STREAMED_AT_ONCE):
-                    scratch.write(self.get_range(source, start, min(start + STREAMED_AT_ONCE, size)))
+                self.download(source, scratch, size)
                 scratch.seek(0)
                 return self.put_chunks(key, iter(lambda: scratch.read(STREAMED_AT_ONCE), b""), size)
         with self._naming(source, "copy"):
@@ -97,6 +96,11 @@ class Store:
     def get_range(self, key: str, start: int, end: int) -> memoryview:
         with self._naming(key, "read"):
             return memoryview(obstore.get_range(self._objects, self._path(key), start=start, end=end))
+
+    def download(self, key: str, file: IO[bytes], size: int) -> None:
+        """Write an object's first bytes to a file, in requests that are short enough not to time out."""
+        for start in range(0, size, STREAMED_AT_ONCE):
+            file.write(self.get_range(key, start, min(start + STREAMED_AT_ONCE, size)))
 
     def size(self, key: str) -> int:
         with self._naming(key, "read"):

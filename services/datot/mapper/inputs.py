@@ -17,7 +17,7 @@ from datot.errors import InputError
 from datot.options import SourceOptions
 from datot.store import MissingKeyError, Store
 
-DOWNLOAD_BYTES = 16 << 20
+SAMPLED_BYTES = 1 << 20
 _GLOB = re.compile(r"[*\[]")
 
 
@@ -121,7 +121,7 @@ class Finder:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
             if extension(key) in PROSE or not extension(key):  # Only its start shows what such a file is.
-                _download(store, key, path, most=DOWNLOAD_BYTES // 16)
+                _download(store, key, path, most=SAMPLED_BYTES)
         return str(folder / pattern)
 
     def _root_of(self, url: str) -> str:
@@ -154,7 +154,5 @@ def _keys_near(store: Store, pattern: str) -> list[str]:
 
 def _download(store: Store, key: str, path: Path, most: int = 1 << 62) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    size = min(store.size(key), most)
     with path.open("wb") as file:
-        for start in range(0, size, DOWNLOAD_BYTES):
-            file.write(store.get_range(key, start, min(start + DOWNLOAD_BYTES, size)))
+        store.download(key, file, min(store.size(key), most))
