@@ -179,6 +179,12 @@ def test_sigterm_reports_not_ready_and_finishes_open_calls():
         assert service.exit_status() == 0
 
 
+def test_sigterm_is_heard_whichever_thread_the_system_gives_it_to():
+    with start() as service, connect(service) as toy:
+        do(toy, "sigterm")
+        assert service.exit_status() == 0
+
+
 def test_a_stuck_call_does_not_outlast_the_drain():
     with start("--drain-timeout", 0.1) as service, raw_channel(service.address) as channel:
         stuck = channel.unary_unary("/toy.Toy/Do").future(Text(value="sleep 600").SerializeToString())

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import signal
 import sys
 import threading
 import time
@@ -40,6 +41,8 @@ class Toy:
             time.sleep(float(rest))
         if verb == "thread":
             return Text(value=threading.current_thread().name)
+        if verb == "sigterm":
+            signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
         if verb == "crash":
             raise KeyError(rest)
         if verb == "damaged":

@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import grpc
@@ -27,6 +28,7 @@ from datot.rpc.transport import KEEPALIVE, MAX_REQUEST_BYTES
 LIVENESS = "liveness"  # A health name that is SERVING from first to last. The name "" is readiness.
 _HEALTH_THREADS = 32
 _LARGEST_BURST = 10_000  # Beyond this many unread calls, gRPC cancels them before they can be refused as overload.
+_SIGNAL_SECONDS = 0.2
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -93,7 +95,7 @@ class Server:
             prepare()
             _on_signals(lambda *_: self.request_stop())
             self.start()
-            self._stop_requests.get()
+            self._await_stop_request()
             _on_signals(signal.SIG_DFL)  # A second signal does not wait.
             self.set_ready(False)
             log("draining")
@@ -118,6 +120,12 @@ class Server:
         if self._metrics:
             self._metrics.shutdown()
             self._metrics.server_close()
+
+    def _await_stop_request(self) -> None:
+        """A signal may go to any thread, and its handler then runs only when the main thread next wakes."""
+        while True:
+            with suppress(Empty):
+                return self._stop_requests.get(timeout=_SIGNAL_SECONDS)
 
     def _route(self, service: ServiceDescriptor, servicer: object, router: Router, threads: int) -> list[Pool]:
         calls = Pool(threads, self._settings.max_calls)
