@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 
+_PLAIN_TYPE = re.compile(r"[<>|][biuf][1248]")
 _WORD = struct.Struct("<I")
 
 
@@ -29,7 +31,8 @@ def pack(arrays: Arrays) -> bytes:
     """A CRC-32 of the rest, the length of a JSON header, the header, and the arrays. An npz is far slower to read."""
     plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header = json.dumps({name: (array.dtype.str, array.shape) for name, array in plain.items()}).encode()
-    pieces = [_WORD.pack(len(header)), header, *(array.reshape(-1).view(np.uint8).data for array in plain.values())]
+    pieces: list[bytes | memoryview] = [_WORD.pack(len(header)), header]
+    pieces += (array.reshape(-1).view(np.uint8).data for array in plain.values())
     checksum = 0
     for piece in pieces:
         checksum = zlib.crc32(piece, checksum)
@@ -43,10 +46,11 @@ def unpack(data: memoryview) -> Arrays:
     arrays, at = {}, 2 * _WORD.size + _WORD.unpack_from(data, _WORD.size)[0]
     try:
         for name, (dtype, shape) in json.loads(bytes(data[2 * _WORD.size : at])).items():
-            # Unlike `np.ndarray`, this refuses to take the bytes for pointers to objects.
+            if not (isinstance(dtype, str) and _PLAIN_TYPE.fullmatch(dtype)):
+                raise ValueError("an array holds neither numbers nor flags")
             arrays[name] = np.frombuffer(data, dtype, math.prod(map(int, shape)), at).reshape(shape).copy()
             at += arrays[name].nbytes
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, SyntaxError, TypeError) as error:
+    except (ArithmeticError, AttributeError, RecursionError, TypeError) as error:
         raise ValueError(f"its header does not describe arrays: {error!r}") from error
     if at != len(data):
         raise ValueError("it is longer than its arrays")

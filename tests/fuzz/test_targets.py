@@ -30,3 +30,14 @@ def test_changed_seeds(name, choice, edits):
         at = int(place * len(data))
         data = data[:at] + added + data[at + dropped :]
     target.check(data)
+
+
+@settings(max_examples=100)
+@given(
+    header=st.sampled_from(["text", "user,text", "text\tyear\t", '"user";"text";"id"']),
+    body=st.lists(
+        st.sampled_from(["ab", "1999", ",", ",", ";", "\t", " ", '"', '"a,b"', '""', "\n", "\n", "é", "```"])
+    ),
+)
+def test_odd_rows_under_a_sound_header(header, body):
+    import_module("tools.fuzz.tables").check(f"{header}\n{''.join(body)}".encode())

@@ -1,6 +1,6 @@
 import pytest
 
-from datot.corpus.reading import streams
+from datot.corpus.reading import delimited, streams
 
 
 @pytest.fixture
@@ -12,6 +12,12 @@ def save(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture(autouse=True)
+def arrow_for_tiny_tables(monkeypatch):
+    """Here a few rows stand for a large file. tests/fuzz checks that a tiny one is read the same without Arrow."""
+    monkeypatch.setattr(delimited, "ARROW_LINES", 0)
 
 
 @pytest.fixture

@@ -2,12 +2,14 @@
 
 import json
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datot.text import piece_memory
+from datot.arrays import Strings
+from datot.text import hashing, piece_memory
 from datot.text.bulk import TokenCoder, WordSplitter
 from datot.text.languages import stop_words_of
 from datot.text.tokenizer import Tokenizer
@@ -59,6 +61,22 @@ def test_forgetting_pieces_keeps_the_words_numbers(monkeypatch):
     monkeypatch.setattr(piece_memory, "MOST_BYTES", 1)
     texts = ["cats, dogs", "mice", "dogs and cats."]
     assert in_bulk(TOKENIZERS[1], texts) == [["cats", "dogs"], ["mice"], ["dogs", "cats"]]
+
+
+@pytest.mark.parametrize("lengths", [(1, 2, 3), (9, 9, 20)])
+def test_a_remembered_piece_is_not_taken_for_another_with_its_hash(monkeypatch, lengths):
+    monkeypatch.setattr(piece_memory, "hashes_of", lambda strings: np.ones(len(strings), np.uint64))
+    texts = [letter * length for letter, length in zip("abc", lengths, strict=True)] * 2
+    assert in_bulk(TOKENIZERS[0], texts) == [[text] for text in texts]
+
+
+@given(st.binary(min_size=1, max_size=hashing.UNMISTAKABLE_BYTES))
+def test_a_short_pieces_hash_gives_its_bytes_back(piece):
+    [number] = hashing.hashes_of(Strings(np.array([0, len(piece)]), np.frombuffer(piece, np.uint8))).tolist()
+    for _ in range(2):
+        number = (number ^ number >> 32) * pow(0x9E3779B97F4A7C15, -1, 2**64) % 2**64
+    number ^= int(hashing.scrambled(np.array([len(piece)]))[0])
+    assert number.to_bytes(8, "little").endswith(piece)
 
 
 def test_pieces_with_one_hash_stay_apart():

@@ -11,7 +11,12 @@ SEEDS = [
     pack(arrays)[8:]
     for arrays in ({}, {"a": np.arange(6, dtype="<u2").reshape(2, 3), "b": np.float32(1)}, {"none": np.zeros((0, 2))})
 ]
-SEEDS += [b'{"a": ["|O", [1]]}12345678', b'{"a": ["<i8", [-1]]}12345678', b'{"a": ["<U0", [99999999999]]}']
+SEEDS += [
+    b'{"a": ["|O", [1]]}12345678',
+    b'{"a": ["<i8", [-1]]}12345678',
+    b'{"a": ["<U0", [99999999999]]}',
+    b'{"":[[],""]}',
+]
 
 
 def check(data: bytes) -> None:

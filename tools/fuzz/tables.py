@@ -1,5 +1,8 @@
-"""CSV, JSON and JSON Lines."""
+"""CSV, JSON and JSON Lines. Both parsers of CSV read the same."""
 
+from unittest.mock import patch
+
+from datot.corpus.reading import delimited
 from tools.fuzz.files import check_file
 
 SEEDS = [
@@ -12,4 +15,8 @@ SEEDS = [
 
 
 def check(data: bytes) -> None:
-    check_file(data, ".csv")
+    readings = []
+    for lines in (0, len(data) + 2):
+        with patch.object(delimited, "ARROW_LINES", lines):
+            readings.append(check_file(data, ".csv"))
+    assert readings[0] == readings[1]

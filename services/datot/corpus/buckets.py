@@ -119,7 +119,9 @@ def slots_of(rows: pa.RecordBatch) -> Array:
 
 def times_of(rows: pa.RecordBatch) -> Array:
     """The time column, with NaN for null."""
-    return np.where(to_mask(rows["time"].is_valid()), to_numbers(rows["time"], np.float64), np.nan)
+    column = rows["time"]
+    times = to_numbers(column, np.float64)
+    return np.where(to_mask(column.is_valid()), times, np.nan) if column.null_count else times.copy()
 
 
 def owner_column(users: pa.Array, texts: pa.Array) -> pa.Array:

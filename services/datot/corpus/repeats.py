@@ -9,12 +9,12 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from datot.arrays import Array
+from datot.arrays import Array, Strings
 from datot.corpus.buckets import times_of
 from datot.text.columns import list_starts, to_strings
 
@@ -54,7 +54,7 @@ class Repeats:
         for number, (events, mark, regular) in enumerate(_stretches(file, lengths, marks)):
             if not number and events["time"][0].is_valid:
                 first = _Prefix()
-                first.add(events.slice(0, 1))
+                first.add(_Columns.of(events.slice(0, 1)), 0, 1)
                 self._opening = first.mark()
             held.append(events)
             if familiar and mark in self._marks:
@@ -114,17 +114,28 @@ def _stretches(
         sizes = size + to_strings(batch["text"]).starts + EVENT_BYTES * np.arange(len(batch) + 1)
         regular = set((np.flatnonzero(np.diff(sizes // MARK_BYTES)) + 1).tolist())
         wanted = lengths[(lengths > prefix.events) & (lengths < prefix.events + len(batch))] - prefix.events
-        size = int(sizes[-1])
+        size, columns = int(sizes[-1]), _Columns.of(batch)
         for start, end in pairwise(sorted({0, *regular, *wanted.tolist(), len(batch)})):
-            stretch = batch.slice(start, end - start)
-            prefix.add(stretch.slice(0, len(stretch) - 1))
+            prefix.add(columns, start, end - 1)
             last = [prefix.mark()] if prefix.events else []
-            prefix.add(stretch.slice(len(stretch) - 1))
+            prefix.add(columns, end - 1, end)
             last.append(prefix.mark())
             if end in regular:
                 marks.add(last[-1])
-            yield stretch, last[-1], end in regular
+            yield batch.slice(start, end - start), last[-1], end in regular
     marks.update(last)
+
+
+class _Columns(NamedTuple):
+    bylines: Array
+    users: Strings
+    texts: Strings
+    times: Array
+
+    @classmethod
+    def of(cls, events: pa.RecordBatch) -> Self:
+        users = events["users"]
+        return cls(list_starts(users), to_strings(users.flatten()), to_strings(events["text"]), times_of(events))
 
 
 class _Prefix:
@@ -134,16 +145,20 @@ class _Prefix:
         self.events = 0
         self._hashes = [hashlib.sha256() for _ in range(6)]
 
-    def add(self, events: pa.RecordBatch) -> None:
-        if not len(events):
-            return
-        users, texts = to_strings(events["users"].flatten()), to_strings(events["text"])
-        lengths = (
-            np.diff(starts).astype("<u4") for starts in (list_starts(events["users"]), users.starts, texts.starts)
+    def add(self, columns: _Columns, start: int, end: int) -> None:
+        bylines, users, texts, times = columns
+        offsets = [
+            bylines[start : end + 1],
+            users.starts[bylines[start] : bylines[end] + 1],
+            texts.starts[start : end + 1],
+        ]
+        lengths = ((starts[1:] - starts[:-1]).astype("<u4") for starts in offsets)
+        utf8 = (
+            strings.utf8[starts[0] : starts[-1]] for strings, starts in zip((users, texts), offsets[1:], strict=True)
         )
-        for digest, column in zip(self._hashes, (*lengths, users.utf8, texts.utf8, times_of(events)), strict=True):
+        for digest, column in zip(self._hashes, (*lengths, *utf8, times[start:end]), strict=True):
             digest.update(column.data)
-        self.events += len(events)
+        self.events += end - start
 
     def mark(self) -> str:
         joint = hashlib.sha256(b"".join(digest.digest() for digest in self._hashes))

@@ -1,10 +1,11 @@
 """A Tokenizer's work on whole columns. Its rules run once per distinct value, and arrays do the rest."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress, count
+from operator import eq
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings, starts_of
 from datot.text.columns import Texts, text_column, to_numbers, to_strings
-from datot.text.piece_memory import GAP_NUMBER, PieceMemory, numbering
+from datot.text.piece_memory import GAP_NUMBER, PieceMemory
 from datot.text.tokenizer import Tokenizer
 from datot.text.words import STOPS
 
@@ -54,15 +55,13 @@ class WordSplitter:
         return Texts(words.starts[piece_starts], words.numbers)
 
     def _words_in(self, pieces: pa.Array) -> tuple[Array, Array, Array]:
-        """As `PieceMemory.look_up`. Pieces of prose that differ only in case or a final stop are merged first."""
+        """As `PieceMemory.look_up`. Pieces of prose that differ only in case or a final stop are looked up as one."""
         if not self._prose:
             return self._memory.look_up(pieces)
         bare = pc.ascii_rtrim(pieces, characters=STOPS)
         stopped = np.diff(to_strings(bare).starts) < np.diff(to_strings(pieces).starts)
-        encoded = pc.ascii_lower(bare).dictionary_encode()
-        known, firsts, lengths = self._memory.look_up(encoded.dictionary)
-        occurrences = to_numbers(encoded.indices, np.int32)
-        return known, firsts[occurrences], lengths[occurrences] + stopped
+        known, firsts, lengths = self._memory.look_up(pc.ascii_lower(bare))
+        return known, firsts, lengths + stopped
 
 
 def _cut_after_whitespace(texts: Strings) -> tuple[Array, Strings]:
@@ -79,27 +78,44 @@ def pair_keys(firsts: Array, seconds: Array) -> Array:
     return np.asarray(firsts.astype(np.int64) << 32 | seconds)
 
 
+def _places(strings: Sequence[str], wanted: set[str]) -> dict[str, int]:
+    places = compress(count(), map(wanted.__contains__, strings)) if wanted else ()
+    return {strings[place]: place for place in places}
+
+
+def _numbered_terms(words: Sequence[str], terms: list[str]) -> tuple[list[str], Array]:
+    """The distinct terms of distinct words that start with GAP, and each word's number among them.
+
+    Most words are their own terms. Only the others go into a dict, since one of a million misses the cache.
+    """
+    is_own = np.fromiter(map(eq, words, terms), np.bool, len(words))
+    own, others = list(compress(words, is_own.tolist())), list(compress(terms, (~is_own).tolist()))
+    known = _places(own, set(others))
+    added = [term for term in dict.fromkeys(others) if term not in known]
+    known.update(zip(added, count(len(own))))
+    numbers = np.cumsum(is_own, dtype=np.uint32) - np.uint32(1)
+    numbers[~is_own] = np.fromiter(map(known.__getitem__, others), np.uint32, len(others))
+    return own + added, numbers
+
+
 class TokenCoder:
     """The rest of `Tokenizer.tokens`: from numbered words to numbers in `tokens`."""
 
     def __init__(self, tokenizer: Tokenizer, words: Sequence[str]) -> None:
-        numbers = numbering()
         self.tokenizer = tokenizer
-        self.term_of_word = np.fromiter(map(numbers.__getitem__, map(tokenizer.term, words)), np.uint32, len(words))
-        self.terms = list(numbers)
-        self._learn_phrases(numbers)
+        self.terms, self.term_of_word = _numbered_terms(words, list(map(tokenizer.term, words)))
+        self._learn_phrases()
 
     def with_phrases(self, phrases: frozenset[str]) -> "TokenCoder":
         """The same as a new coder for the tokenizer with these phrases, but sooner."""
         coder = copy(self)
         coder.tokenizer = replace(self.tokenizer, phrases=phrases)
-        parts = set(chain.from_iterable(phrase.split(" ") for phrase in phrases))
-        coder._learn_phrases({term: number for number, term in enumerate(self.terms) if term in parts})
+        coder._learn_phrases()
         return coder
 
-    def _learn_phrases(self, numbers: Mapping[str, int]) -> None:
-        terms, phrases = self.terms, self.tokenizer.phrases
-        halves = (phrase.split(" ") for phrase in phrases)
+    def _learn_phrases(self) -> None:
+        terms, halves = self.terms, [phrase.split(" ") for phrase in self.tokenizer.phrases]
+        numbers = _places(terms, set(chain.from_iterable(halves)))
         pairs = sorted((numbers[a], numbers[b]) for a, b in halves if a in numbers and b in numbers)
         self.tokens = terms + [f"{terms[a]} {terms[b]}" for a, b in pairs]
         firsts, seconds = np.array(pairs, np.int64).reshape(-1, 2).T

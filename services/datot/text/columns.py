@@ -22,7 +22,10 @@ def to_numbers(column: pa.Array, dtype: type) -> Array:
 
 
 def to_mask(column: pa.Array) -> Array:
-    return to_numbers(column.cast(pa.uint8()), np.bool)
+    bits = np.frombuffer(column.buffers()[1] or b"", np.uint8)[column.offset // 8 :]
+    return np.unpackbits(bits, count=column.offset % 8 + len(column), bitorder="little")[column.offset % 8 :].view(
+        np.bool
+    )
 
 
 def text_column(strings: Strings) -> pa.Array:

@@ -7,6 +7,7 @@ import numpy as np
 from datot.arrays import Array, Strings
 
 _HASHED_BYTES = 256
+UNMISTAKABLE_BYTES = 8  # Up to this, strings of one length and one hash are equal: `scrambled` can be undone.
 
 
 def scrambled(numbers: Array) -> Array:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datot.arrays import Array, Strings
-from datot.text.columns import Texts, text_column, to_column, to_mask, to_strings
-from datot.text.hashing import hashes_of
+from datot.text.columns import Texts, text_column, to_column, to_mask, to_numbers, to_strings
+from datot.text.hashing import UNMISTAKABLE_BYTES, hashes_of
 from datot.text.words import GAP
 
 GAP_NUMBER = 0
@@ -45,21 +45,33 @@ class PieceMemory:
         hashes = hashes_of(to_strings(pieces))
         order = np.argsort(hashes)
         numbers = np.empty(len(pieces), np.int64)
+        is_new = np.empty(len(pieces), np.bool)
         with self._lock:
             if self._pieces.utf8.nbytes + self._words.numbers.nbytes + 4 * self._hashes.nbytes > MOST_BYTES:
                 self._forget()
-            places = np.searchsorted(self._hashes, hashes[order])
-            numbers[order] = self._numbers[places]
-            is_new = to_mask(pc.not_equal(text_column(self._pieces).take(to_column(numbers)), pieces))
+            places = np.searchsorted(self._hashes, ascending := hashes[order])
+            numbers[order], is_new[order] = self._numbers[places], self._hashes[places] != ascending
+            is_new |= self._spelt_otherwise(pieces, numbers, ~is_new)
             if len(new := np.flatnonzero(is_new)):
-                numbers[new] = len(self._pieces) + np.arange(len(new))
-                self._add(pieces.take(to_column(new)))
-                places, order = places[is_new[order]], order[is_new[order]]
-                self._hashes = np.insert(self._hashes, places, hashes[order])
-                self._numbers = np.insert(self._numbers, places, numbers[order])
+                encoded = pieces.take(to_column(new)).dictionary_encode()
+                numbers[new] = to_numbers(encoded.indices, np.int32) + np.int64(len(self._pieces))
+                self._add(encoded.dictionary)
+                filed = np.flatnonzero(is_new[order])
+                filed = filed[np.diff(numbers[order[filed]], prepend=-1) != 0]
+                self._hashes = np.insert(self._hashes, places[filed], ascending[filed])
+                self._numbers = np.insert(self._numbers, places[filed], numbers[order[filed]])
             words = self._words
         firsts = words.starts[numbers]
         return words.numbers, firsts, words.starts[numbers + 1] - firsts - 1
+
+    def _spelt_otherwise(self, pieces: pa.Array, numbers: Array, hashed_alike: Array) -> Array:
+        """Which pieces differ from the remembered ones with these numbers. Only long ones need be fetched."""
+        lengths, starts = np.diff(to_strings(pieces).starts), self._pieces.starts
+        differ = lengths != starts[1:][numbers] - starts[numbers]
+        long = np.flatnonzero(hashed_alike & (lengths > UNMISTAKABLE_BYTES))
+        remembered = text_column(self._pieces).take(to_column(numbers[long]))
+        differ[long] = to_mask(pc.not_equal(remembered, pieces.take(to_column(long))))
+        return np.asarray(differ)
 
     def _add(self, pieces: pa.Array) -> None:
         words: list[str] = []

@@ -21,6 +21,7 @@ from datot.errors import InputError
 from datot.options import SourceOptions
 from datot.text.columns import to_column
 
+FEWEST_MATCHED = 10  # Fewer cells are split sooner than Arrow compiles its patterns.
 _NOBODY = {"", "-", "n/a", "#n/a", "[deleted]", "et al", "et al.", "others", "[no author name available]"}
 _ENTITY = re.compile(r"&(?:[A-Za-z]{3,8}|#[0-9]{2,6}|#x[0-9A-Fa-f]{2,5});")
 # As a spreadsheet lists them. A name that was merely wrapped leaves a word on its own.
@@ -93,6 +94,8 @@ class Authors:
 
     def of(self, cells: pa.Array) -> pa.Array:
         """Each cell's list of people."""
+        if len(cells) < FEWEST_MATCHED:
+            return lists_of(list(map(self._people, cells.to_pylist())))
         values, places = distinct(cells)
         plain = not (self._aliases or self._separator) and matches(values, _ONE_PLAIN_NAME).all()
         if plain and not matches(values, _PLAIN_NOBODY).any():

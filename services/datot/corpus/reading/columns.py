@@ -41,6 +41,7 @@ _NAMES = {
 }
 _USUAL = {role: names.split() for role, names in _NAMES.items()}
 _KNOWN = {name for names in _USUAL.values() for name in names}
+_LONGEST_USUAL = 80  # characters, with any spaces and punctuation
 _FORWARDED = ("httpxforwardedfor", "xforwardedfor", "csxforwardedfor", "requestheadersxforwardedfor", "xff")
 _TEXT_ROLES = ("text", "title", "user", "time", "clock", "id")
 _URL_ROLES = ("url", "query", "host", "title", "user", "cookie", "client", "time", "clock", "status", "agent")
@@ -107,7 +108,8 @@ def header_score(cells: Iterable[str], options: SourceOptions) -> int:
     """How many different cells are columns' names, or 0 if that row as a header would give neither text nor URLs."""
     names = [cell.strip() for cell in cells]
     given = {plain(name) for name in (options.text, options.url, options.user, options.time) if name}
-    known = sum(name in _KNOWN or name in given for name in set(map(plain, names)))
+    short = names if given else (name for name in names if len(name) <= _LONGEST_USUAL)
+    known = sum(name in _KNOWN or name in given for name in set(map(plain, short)))
     return known if known and recognise(names, options) else 0
 
 

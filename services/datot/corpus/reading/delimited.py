@@ -1,7 +1,7 @@
 """CSV and its relatives.
 
-Arrow parses each block whose quotes and widths are regular. Any other goes through `Splitter`, which reads the same
-cells from regular rows and knows the line and the cause of an irregular one.
+Arrow parses each block whose quotes and widths are regular. Any other, and a tiny one, goes through `Splitter`,
+which reads the same cells from regular rows and knows the line and the cause of an irregular one.
 """
 
 import re
@@ -25,6 +25,8 @@ from datot.options import SourceOptions
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"  # In a table of one column, a comma is text.
 QUOTE, LINE_FEED = ord('"'), ord("\n")
+# With both fewer lines and fewer bytes, starting Arrow's reader costs more than it saves.
+ARROW_LINES, ARROW_BYTES = 30, 1 << 15
 
 
 class Record(NamedTuple):
@@ -83,8 +85,10 @@ def sniff_header(sample: str, options: SourceOptions) -> Header:
     """The separator and the row that give the most column names."""
     given = {"tab": "\t", "\\t": "\t"}.get(options.separator or "", options.separator)
     declared = re.match(r'"?sep=([ -~\t])"?\n', sample)
-    headers = []
+    headers: list[Header] = []
     for separator in given or (declared[1] if declared else SEPARATORS):
+        if separator not in sample and any(header.score and len(header.names) > 1 for header in headers):
+            continue  # It would give one name at most.
         records = list(islice(Splitter(separator).records(sample + "\n", final=True), HEADER_ROWS))
         row = find_header([record.cells or [] for record in records], options)
         names = [name.strip() for name in records[row].cells or []]
@@ -120,6 +124,8 @@ def read_delimited(blocks: Iterable[Block], header: Header, reading: Reading) ->
 def _regular(data: bytes, line: int, header: Header, reading: Reading) -> tuple[Rows, bytes, int] | None:
     utf8 = np.frombuffer(data, np.uint8)
     feeds = np.flatnonzero(utf8 == LINE_FEED)
+    if len(feeds) < ARROW_LINES and len(data) < ARROW_BYTES:
+        return None
     ending = _record_ends(utf8, feeds, header.separator) if b'"' in data else np.arange(len(feeds))
     if not len(ending) or b"\0" in data:
         return None

@@ -12,7 +12,18 @@ import pyarrow.compute as pc
 from datot.arrays import Array
 from datot.corpus.ledger import Ledger
 from datot.corpus.reading.authors import Authors
-from datot.corpus.reading.cells import TEXT, either, flags, joined, lengths, matches, scalar, singletons, texts_of
+from datot.corpus.reading.cells import (
+    TEXT,
+    either,
+    flags,
+    holds,
+    joined,
+    lengths,
+    matches,
+    scalar,
+    singletons,
+    texts_of,
+)
 from datot.corpus.reading.columns import HEADER_ROWS
 from datot.corpus.reading.limits import HOPELESS_ROWS, MAX_BYLINE, MAX_DOCUMENT, TOO_LONG
 from datot.corpus.reading.requests import page_views, visitors
@@ -131,7 +142,9 @@ class EventReader:
             tally.count("Rows without a user", np.count_nonzero(np.diff(list_starts(users)) == 0))
         if "time" in rows.cells:
             tally.count("Rows without a time", np.count_nonzero(np.isnan(times)))
-        time = pc.if_else(flags(np.isnan(times)), pa.nulls(len(rows), pa.float64()), to_column(times))
+        time, undated = to_column(times), np.isnan(times)
+        if undated.any():
+            time = pc.if_else(flags(undated), pa.nulls(len(rows), pa.float64()), time)
         title = rows.cells.get("title") if content == "text" else None
         title = pa.nulls(len(rows), TEXT) if title is None else title
         ids = _ids(rows, self._adding_to.unused_name(reading.name) if self._adding_to else reading.name)
@@ -193,6 +206,8 @@ def _refuse_requests_as_text(texts: pa.Array, reading: Reading) -> None:
     if len(texts) < FEWEST_REQUESTS:
         return
     starts = pc.utf8_slice_codeunits(texts.slice(0, HEADER_ROWS), 0, 1000)
+    if not holds(starts, "/"):  # Each pattern needs one, and compiling them takes longer than reading a small file.
+        return
     name = reading.columns["text"]
     for pattern, what, remedy in (
         (_LOG_LINE, "lines of an access log", "Save them as a plain file of lines, and give its --log-format if asked"),

@@ -27,6 +27,8 @@ class Rows:
         return len(self.lines)
 
     def where(self, mask: Array) -> "Rows":
+        if mask.all():
+            return self
         return Rows({role: select(column, mask) for role, column in self.cells.items()}, self.lines[mask])
 
 
