@@ -31,3 +31,8 @@ def profile_weights(counts: Array, tokens: Any, population: Any, smoothing: Any)
 def confidence(tokens: Array, smoothing: float) -> Array:
     """The share of a profile that comes from the user's own tokens."""
     return profile_weights(tokens, tokens, 0.0, smoothing)
+
+
+def closeness_factors(tokens: Array, norms: Array, smoothing: float) -> Array:
+    """What turns a dot product with users' counts into a cosine, discounted where they have few tokens."""
+    return np.asarray(np.sqrt(confidence(tokens, smoothing)) / np.maximum(norms, 1e-9), np.float32)

@@ -12,6 +12,7 @@ from datot.arrays import Array, Arrays, starts_of
 from datot.corpus.corpus import Corpus
 from datot.model.indexes import index_names, index_topics, top_words
 from datot.model.parts import PartWriter
+from datot.model.profiles import closeness_factors
 from datot.model.readout import TopicReadout
 from datot.model.segments import Segment, grid_of, most_typical
 from datot.model.shared_users import shared_user_rows
@@ -82,6 +83,7 @@ class _Joiner:
         tuning = tune(self._sample, corpus, topics, words["topic_totals"], population)
         index_topics(part, self._postings, population, tuning.smoothing)
         self._postings.close()
+        part.put(closeness=closeness_factors(part["tokens"], part.take("norms"), tuning.smoothing))
 
         typical = most_typical(self._typical)
         typical_starts = starts_of(np.bincount(typical["topics"], minlength=self._grid.topics))

@@ -11,7 +11,7 @@ from datot.corpus.time_axis import TimeAxis
 from datot.errors import DamagedModelError, DatotError, InputError, NotFoundError
 from datot.model.fold_in import Topics
 from datot.model.parts import Part
-from datot.model.profiles import confidence, profile_weights
+from datot.model.profiles import profile_weights
 from datot.model.records import Grid
 from datot.model.users import Users
 from datot.model.versions import MANIFEST, read_manifest, version_store
@@ -95,10 +95,6 @@ class Stored:
         return [names.get(str(topic)) or self._label(words) for topic, words in enumerate(candidates)]
 
     @cached_property
-    def closeness_factors(self) -> Array:
-        return self.closeness(slice(None))
-
-    @cached_property
     def word_scale(self) -> Array:
         """1 / (n_k + Vβ)."""
         return np.asarray(1 / (self.tables["topic_totals"][:] + self.manifest["words"] * self.manifest["beta"]))
@@ -107,10 +103,9 @@ class Stored:
     def folding(self) -> Topics:
         return Topics(self.tables["word_counts"], np.float32(self.manifest["beta"]), self.word_scale.astype(np.float32))
 
-    def closeness(self, users: Array | slice) -> Array:
-        """What turns a dot product with some users' counts into a cosine, discounted where they have few tokens."""
-        tokens, norms = self.users.part["tokens"][users], self.users.part["norms"][users]
-        return np.asarray(np.sqrt(confidence(tokens, self.smoothing)) / np.maximum(norms, 1e-9), np.float32)
+    def closeness(self, users: Array | slice = slice(None)) -> Array:
+        """Some users' `closeness_factors`, by default all."""
+        return np.asarray(self.users.part["closeness"][users])
 
     def profiles(self, counts: Array) -> Array:
         """The profile of each row of tokens by topic."""

@@ -54,4 +54,4 @@ def warm_up(model: Stored) -> None:
         fast.user_counts(np.zeros(0), np.zeros(0))
         fast.adoptions(np.zeros(0), 0, (0.0, 0.0))
     if not model.users.is_small:
-        fast.nearest(np.zeros(0, np.int64), np.zeros(0, np.float32), model.closeness_factors, 1)
+        fast.nearest(np.zeros(0, np.int64), np.zeros(0, np.float32), model.closeness(), 1)

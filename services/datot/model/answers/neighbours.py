@@ -32,7 +32,7 @@ def similar(model: Stored, request: pb.SimilarRequest) -> pb.SimilarResponse:
     query = query / (np.sqrt(np.square(query).sum()) or 1) * model.visible
     if table.is_small:
         rows, topics, counts = table.totals
-        scores = np.bincount(rows, counts * query[topics], len(table)) * model.closeness_factors
+        scores = np.bincount(rows, counts * query[topics], len(table)) * model.closeness()
         users = best(scores, LONGEST_LIST + 1)
         scores = scores[users]
     else:
@@ -136,7 +136,7 @@ def _candidates(model: Stored, query: Array) -> tuple[Array, Array]:
     topics = topics[remaining > NEGLECTED * remaining[0]]
     weights = query[topics].astype(np.float32)
     if fast := compiled(model, SECONDS_A_USER * len(model.users)):
-        users, scores = fast.nearest(topics, weights, model.closeness_factors, LONGEST_LIST + 1)
+        users, scores = fast.nearest(topics, weights, model.closeness(), LONGEST_LIST + 1)
     else:
         users, scores = _nearest(model, topics, weights, LONGEST_LIST + 1)
     return users, scores.astype(np.float64)
