@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import datot
-from datot.inference.lanes import padded
+from datot.inference.gibbs.state import row_width
 from datot.store import Store
 from tools.bench import corpora
 from tools.bench.harness import Figure, main, timed
@@ -73,7 +73,7 @@ def growth() -> Iterator[Figure]:
             if not measured:
                 run("-c", FIT_SCRIPT, stored.store)  # Fills the kernels' cache.
             seconds, kibibytes = map(float, run("-c", FIT_SCRIPT, stored.store).split())
-            user_table = 4 * padded(100) * corpus.users * (length >= padded(100))  # Light users have no row.
+            user_table = 4 * row_width(100) * corpus.users * (length >= row_width(100))  # Light users have no row.
             measured.append((tokens, seconds, 1024 * kibibytes - user_table))
         (few, short, small), (many, long, large) = measured
         detail = f"peaks of {small / 1e6:.0f} and {large / 1e6:.0f} MB at 3 and 30 million tokens"

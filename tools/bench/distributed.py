@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import datot
 from datot.client.jobs import Job
 from datot.corpus.corpus import Corpus
-from datot.inference.lanes import padded
+from datot.inference.gibbs.state import row_width
 from datot.options import Options
 from datot.store import Store
 from datot.training.checkpoints import Checkpoints
@@ -134,7 +134,7 @@ def spark() -> Iterator[Figure]:
 def sizing() -> Iterator[Figure]:
     """The same sweep with more and more mappers. Bytes, CPU time and memory do not need a core for each."""
     plan, corpus = planned(FILES)
-    rounds, cells = plan.problem.rounds, (plan.problem.words + plan.problem.shared_users) * padded(TOPICS)
+    rounds, cells = plan.problem.rounds, (plan.problem.words + plan.problem.shared_users) * row_width(TOPICS)
     warm, measured = Store.temporary(), []
     with ThreadWorkers(plan, corpus, 1) as threads:
         threads.start(None)

@@ -1,7 +1,7 @@
 """Single samples of the paper's model, and our default model in the same form.
 
-`datot.fit` averages late sweeps, smooths profiles and spreads a year's tokens across the year. The paper does none of
-these, so this drives the same sampler directly.
+`datot.fit` starts with spare topics and momentum, averages late sweeps, smooths profiles and spreads a year's tokens
+across the year. The paper does none of these, so this drives the same sampler directly.
 """
 
 from dataclasses import asdict, dataclass, replace
@@ -65,6 +65,7 @@ def paper_samples(split: Split, model: str, topics: int, sweeps: int, count: int
     options = resolve(options, corpus)
     plan = plan_fit(corpus, options)
     problem = replace(plan.problem, slice_positions=tuple(POSITIONS), slice_widths=tuple(WIDTHS))
+    problem = replace(problem, spare_topics=0, momentum_sweeps=0)
     author_of_byline = np.searchsorted(authors_of(split), [author for byline in split.authors for author in byline])
     samples = []
     with _Chain(replace(plan, problem=problem), corpus, options.threads) as chain:

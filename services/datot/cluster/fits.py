@@ -8,8 +8,9 @@ from datot.errors import StoreError
 from datot.inference.engine import Engine
 from datot.inference.replica import Replica
 from datot.store import Store
+from datot.training.defaults import pose
 from datot.training.engines import ENGINES
-from datot.training.plan import Plan, problem_of
+from datot.training.plan import Plan
 from datot.v1.worker_pb2 import LoadRequest
 
 
@@ -25,7 +26,7 @@ class Fit:
 def open_fit(request: LoadRequest) -> Fit:
     """Kernels trust the plan's sizes, so it is posed again. That also refuses tables too large for this worker."""
     plan, corpus = Plan.from_json(request.plan), Corpus.open(Store(request.corpus))
-    if problem_of(plan.options, corpus, plan.start) != plan.problem:
+    if pose(plan.options, corpus, carried=bool(plan.start)) != plan.problem:
         raise StoreError(f"the corpus in {request.corpus} is not the one that the job was planned for")
     engine = plan.engine()
     checkpoint = Store(request.checkpoint) if request.checkpoint else None

@@ -1,6 +1,7 @@
 """What the training loop needs from a way of fitting the model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -48,6 +49,8 @@ class Problem:
     rounds: int  # a power of two
     seed: int
     settling: int = 0  # Gibbs sampling learns α from this sweep on, and β from twice it
+    spare_topics: int = 0  # that Gibbs sampling starts with, and merges away before it learns α
+    momentum_sweeps: int = 0  # how many of its first sweeps have momentum
     carried: bool = False  # whether the fit goes on from an earlier model's
 
     @property
@@ -97,6 +100,9 @@ class Engine(Protocol[Local, Globals, Delta]):
 
     def start(self, totals: Arrays, parameters: Arrays | None) -> Globals:
         """The globals, from every mapper's tally and, when resuming, the saved `parameters`."""
+
+    def sweeping(self, local: Local | None, globals: Globals, sweep: int) -> AbstractContextManager[None]:
+        """Whoever holds the globals does a sweep's rounds inside this. A reducer has no `Local`."""
 
     def map(self, local: Local, globals: Globals, sweep: int, round: int, thread: int) -> Delta:
         """Do one round against unchanging globals. All the host's threads call this at once, and get one delta."""

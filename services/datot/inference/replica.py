@@ -19,8 +19,6 @@ class Changes(Protocol):
 class Replica(Protocol[Globals, Delta]):
     """Adding every mapper's `changes` to the `tables` does what `Engine.reduce` does in one process."""
 
-    needs_parameters: bool  # whether a mapper's globals depend on a checkpoint's, and not only on the tally
-
     def blank_tally(self) -> Arrays:
         """Zeros in the shape of `Engine.tally`."""
 

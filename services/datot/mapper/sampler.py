@@ -35,18 +35,18 @@ class Sampler:
         share.load(fit.checkpoint)
         totals = fit.engine.tally(share.local)
         self._exchange.counts(send=flat(totals), into=flat(totals))
-        resumed = fit.checkpoint if fit.replica.needs_parameters else None
-        self._globals = fit.engine.start(totals, resumed.get_arrays(PARAMETERS) if resumed else None)
+        self._globals = fit.engine.start(totals, fit.checkpoint.get_arrays(PARAMETERS) if fit.checkpoint else None)
         self._adopt(0)
 
     def sweep(self, sweep: int, measure: bool) -> None:
         metrics.SWEEP.set(sweep)
-        for round in range(self._engine.problem.rounds):
-            metrics.ROUND.set(round)
-            with spent(metrics.SAMPLING):
-                delta = self._sample(sweep, round)
-            self._session.check()  # Closing cuts a round short.
-            self._exchange.counts(send=self._replica.changes(delta), into=self._replica.tables(self._globals))
+        with self._engine.sweeping(self._share.local, self._globals, sweep):
+            for round in range(self._engine.problem.rounds):
+                metrics.ROUND.set(round)
+                with spent(metrics.SAMPLING):
+                    delta = self._sample(sweep, round)
+                self._session.check()  # Closing cuts a round short.
+                self._exchange.counts(send=self._replica.changes(delta), into=self._replica.tables(self._globals))
         metrics.TOKENS.inc(self._tokens)
         if measure:
             statistics = {name: np.asarray(part) for name, part in self._engine.measure(self._share.local).items()}

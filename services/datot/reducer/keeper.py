@@ -36,9 +36,10 @@ class Keeper:
 
     def sweep(self, sweep: int, measure: bool) -> Outcome:
         metrics.SWEEP.set(sweep)
-        for round in range(self._engine.problem.rounds):
-            metrics.ROUND.set(round)
-            self._exchange.counts(into=self._replica.tables(self._globals))
+        with self._engine.sweeping(None, self._globals, sweep):
+            for round in range(self._engine.problem.rounds):
+                metrics.ROUND.set(round)
+                self._exchange.counts(into=self._replica.tables(self._globals))
         statistics = self._replica.blank_statistics() if measure else None
         if statistics:
             self._exchange.statistics(into=flat(statistics))

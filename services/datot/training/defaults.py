@@ -1,6 +1,7 @@
 """The choices that a user left open, made from the corpus. docs/training.md gives the reasons."""
 
 import math
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,19 @@ import numpy as np
 from datot.corpus.corpus import Corpus
 from datot.errors import InputError
 from datot.inference.engine import Problem
-from datot.inference.lanes import padded
+from datot.inference.gibbs.momentum import MOST_LEAD
+from datot.inference.gibbs.state import row_width, spare_topics
 from datot.machine import available_cores, memory_bytes
 from datot.options import Options
 from datot.training.engines import ENGINES
 
 TIME_WEIGHT = 0.1
 FEW_USERS, MANY_TOKENS_A_USER, LONG_TEXT = 200, 5_000, 20
-SETTLING = 30  # sweeps
+SETTLING, MOMENTUM, LEAST_FOR_SPARES = 30, 40, 20  # sweeps
+LEAST_FOR_MOMENTUM = 100  # tokens a mixture
 ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)
 LEAST_TOKENS_A_THREAD = 50_000
-MOST_IN_A_CELL = MOST_CELLS = 2**31 - 1
+MOST_CELLS, MOST_IN_A_CELL = 2**31 - 1, 2**31 - 1 - MOST_LEAD
 _MODELS = {"atot": (True, True), "at": (True, False), "tot": (False, True), "lda": (False, False)}  # users, times
 
 
@@ -46,12 +49,14 @@ def resolve(options: Options, corpus: Corpus) -> Options:
     )
 
 
-def pose(options: Options, corpus: Corpus) -> Problem:
+def pose(options: Options, corpus: Corpus, carried: bool = False) -> Problem:
     """The problem that resolved options set an engine."""
     assert options.model and options.topics and options.time_weight is not None
     by_user, axis = _MODELS[options.model][0], corpus.time_axis
     kind = ENGINES[options.engine]
     alpha, beta = kind.first_priors(options.topics)
+    sweeps, fresh = options.sweeps or sys.maxsize, options.engine == "gibbs" and not carried
+    long_texts = corpus.tokens >= LEAST_FOR_MOMENTUM * (corpus.users if by_user else corpus.documents)
     problem = Problem(
         topics=options.topics,
         words=len(corpus.vocabulary),
@@ -68,7 +73,10 @@ def pose(options: Options, corpus: Corpus) -> Problem:
         learn_beta=options.beta == "learn",
         rounds=16 if corpus.tokens < 20_000_000 else 8 if corpus.tokens < 100_000_000 else 4,
         seed=options.seed,
-        settling=min(options.sweeps // 4, SETTLING) if options.sweeps else SETTLING,
+        settling=min(sweeps // 4, SETTLING),
+        spare_topics=spare_topics(options.topics) if fresh and sweeps >= LEAST_FOR_SPARES else 0,
+        momentum_sweeps=min(sweeps, MOMENTUM) if fresh and long_texts else 0,
+        carried=carried,
     )
     _refuse_oversized(problem, int(corpus.word_counts.max()), kind.cell_bytes)
     return problem
@@ -125,7 +133,7 @@ def _suitable_topics(corpus: Corpus) -> int:
 
 def _refuse_oversized(problem: Problem, commonest_word: int, cell_bytes: int) -> None:
     rows = problem.words + problem.shared_users
-    cells = rows * padded(problem.topics)
+    cells = rows * row_width(problem.topics)
     needed = cell_bytes * cells
     if cells > MOST_CELLS or needed > memory_bytes():
         raise InputError(

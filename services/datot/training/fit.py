@@ -13,10 +13,10 @@ from datot.model.versions import claim
 from datot.options import HoldoutOptions, Options
 from datot.store import Location, Store
 from datot.training.checkpoints import Checkpoints
-from datot.training.defaults import resolve
+from datot.training.defaults import pose, resolve
 from datot.training.engines import ENGINES
 from datot.training.loop import Watcher, train
-from datot.training.plan import Plan, problem_of
+from datot.training.plan import Plan
 from datot.training.progress import progress_bar
 from datot.training.selection import Selection
 from datot.training.start import Start
@@ -57,7 +57,7 @@ def fit_into(out: Store | None, corpus: Corpus, options: Options, watch: Watcher
 
 
 def plan_fit(corpus: Corpus, resolved: Options, start: Start | None = None) -> Plan:
-    options, problem = replace(resolved, threads=None), problem_of(resolved, corpus, start)
+    options, problem = replace(resolved, threads=None), pose(resolved, corpus, carried=bool(start))
     run = (version("datot"), corpus.digest, options.engine, problem, options.sweeps, start and start.digest)
     name = hashlib.sha256(repr(run).encode()).hexdigest()[:16]
     if start is None:

@@ -1,13 +1,11 @@
 """A fit with no choice left open. It holds none of the corpus, so a master can keep it and send it to workers."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from datot.corpus.corpus import Corpus
 from datot.inference.engine import Engine, Problem
 from datot.options import Options
-from datot.training.defaults import pose
 from datot.training.engines import ENGINES
 from datot.training.schedule import Pace
 
@@ -37,8 +35,3 @@ class Plan:
         }
         parts = {"options": Options(**saved["options"]), "problem": Problem(**problem), "pace": Pace(**saved["pace"])}
         return cls(**saved | parts | {"names": {int(topic): name for topic, name in saved["names"].items()}})
-
-
-def problem_of(resolved: Options, corpus: Corpus, start: object) -> Problem:
-    """A fit that has a start carries its assignments on."""
-    return replace(pose(resolved, corpus), carried=bool(start))

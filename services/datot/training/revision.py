@@ -70,7 +70,7 @@ def prepare_revision(
     options = resolve(replace(options, sweeps=sweeps, threads=given.threads), corpus)
     totals = model.stored.tables["topic_totals"][:]
     learned = _earlier_word_counts(model, revised), totals, np.array(model.stored.alpha), manifest["beta"]
-    carrier, start = carrier_type(pose(options, corpus), *learned), work.child("start")
+    carrier, start = carrier_type(pose(options, corpus, carried=True), *learned), work.child("start")
 
     def carry(index: int) -> None:
         start.put_arrays(assignments_key(index), carrier.assignments(index, corpus.shard(index), revised.tags(index)))

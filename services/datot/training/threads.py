@@ -40,7 +40,8 @@ class ThreadWorkers:
                 engine.reduce(self._globals, delta, thread)
                 share.barrier.wait()
 
-        share.together(run_rounds)
+        with engine.sweeping(share.local, self._globals, sweep):
+            share.together(run_rounds)
         return engine.refit(self._globals, sweep, engine.measure(share.local) if measure else None)
 
     def average(self) -> None:

@@ -6,8 +6,8 @@ from datot.arrays import Array, Arrays
 from datot.errors import StoreError
 from datot.inference.carrying import UNTAGGED, Carrier
 from datot.inference.engine import Documents, Problem
-from datot.inference.gibbs.engine import first_parameters
 from datot.inference.gibbs.layout import lay_out
+from datot.inference.gibbs.parameters import first_parameters
 from datot.inference.gibbs.state import TEAM
 
 

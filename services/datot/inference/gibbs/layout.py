@@ -12,8 +12,7 @@ import numpy as np
 from datot.arrays import Array, starts_of
 from datot.inference.compiled import kernel, pointers
 from datot.inference.engine import Documents, Problem
-from datot.inference.gibbs.state import LIGHT, OWN, SHARED, TEAM
-from datot.inference.lanes import padded
+from datot.inference.gibbs.state import LIGHT, OWN, SHARED, TEAM, row_width
 
 LIGHT_STEPS = 16
 LIGHT_BYTES = 32 * 1024  # Of mixtures in a step, so that they stay in the first-level cache.
@@ -95,7 +94,7 @@ def _sum_by(keys: Array, values: Array, size: int) -> Array:
 
 
 def lay_out(shard: Documents, problem: Problem) -> Layout:
-    width, rounds, lengths = padded(problem.topics), problem.rounds, np.diff(shard.token_starts)
+    width, rounds, lengths = row_width(problem.topics), problem.rounds, np.diff(shard.token_starts)
     team_size = np.diff(shard.byline_starts) * problem.by_user
     authors = np.append(shard.authors, -1)
     leader = np.where(team_size > 0, authors[shard.byline_starts[:-1]], -1)

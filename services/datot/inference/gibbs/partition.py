@@ -11,8 +11,8 @@ from datot.inference.gibbs.conditional import LOOK_AHEAD
 from datot.inference.gibbs.layout import Layout, lay_out
 from datot.inference.gibbs.moves import Moves, empty_moves
 from datot.inference.gibbs.start import assign_at_random
-from datot.inference.gibbs.state import CHUNK, LIGHT, OWN, SHARED, TEAM, Scratch, Tokens
-from datot.inference.lanes import LANES, aligned_zeros, padded
+from datot.inference.gibbs.state import CHUNK, LIGHT, OWN, SHARED, TEAM, Scratch, Tokens, row_width
+from datot.inference.lanes import LANES, aligned_zeros
 from datot.inference.randomness import sweep_key
 
 
@@ -20,6 +20,8 @@ from datot.inference.randomness import sweep_key
 class Partition:
     tokens: Tokens
     spans: dict[int, slice]  # each shard's tokens
+    own_spans: dict[int, slice]  # each shard's cells of Tokens.own_counts
+    own_lead: Array  # uint16, as Tokens.own_counts: see `momentum`
     shards_with_teams: set[int]
     light_rows: int  # the most owners in a light block
     scratch: list[Scratch]  # by thread
@@ -29,7 +31,7 @@ class Partition:
 
 def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int], Documents], host: Host) -> Partition:
     """Lay the shards out, and give each token its first topic and seat."""
-    width, rounds = padded(problem.topics), problem.rounds
+    width, rounds = row_width(problem.topics), problem.rounds
     starts = starts_of(np.array([problem.shard_tokens[shard] for shard in shards]))
     spans = {shard: slice(starts[i], starts[i + 1]) for i, shard in enumerate(shards)}
     word, topic, seat = (host.zeros(starts[-1] + LOOK_AHEAD, kind) for kind in (np.uint32, np.uint16, np.uint16))
@@ -66,7 +68,7 @@ def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int
         round_starts=starts_of(np.array([len(blocks) for blocks in schedule])),
         own_counts=aligned_zeros(own_starts[-1] * width, np.int32),
     )
-    assign_at_random(tokens, sweep_key(problem.seed, 0), problem.topics)
+    assign_at_random(tokens, sweep_key(problem.seed, 0), problem.topics + problem.spare_topics)
     block_tokens = np.diff(tokens.step_starts[tokens.block_steps])
     cells = np.where(kind == LIGHT, block_tokens, -(-block_tokens // rounds)) * np.where(kind >= SHARED, 4, 2)
     most_cells = max(int(cells[blocks].sum()) for blocks in schedule)
@@ -75,7 +77,9 @@ def load_partition(problem: Problem, shards: Sequence[int], fetch: Callable[[int
     moves = empty_moves(most_cells, len(problem.slice_positions) + 1, width, host.threads)
     scratch = [_scratch(width, seats, light_rows, moves.parts) for _ in range(host.threads)]
     with_teams = {shard for shard, layout in zip(shards, layouts, strict=True) if TEAM in layout.block_kind}
-    return Partition(tokens, spans, with_teams, light_rows, scratch, moves, host)
+    own_spans = {shard: slice(*own_starts[i : i + 2] * width) for i, shard in enumerate(shards)}
+    own_lead = np.zeros(len(tokens.own_counts) * bool(problem.momentum_sweeps), np.uint16)
+    return Partition(tokens, spans, own_spans, own_lead, with_teams, light_rows, scratch, moves, host)
 
 
 def team_sizes(layout: Layout) -> Array:

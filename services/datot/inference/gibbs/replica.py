@@ -12,12 +12,12 @@ import numpy as np
 from datot.arrays import Array, Arrays
 from datot.inference.compiled import kernel, pointers, prefetch
 from datot.inference.engine import Engine
-from datot.inference.gibbs.engine import GibbsGlobals
 from datot.inference.gibbs.moves import LOOK_AHEAD, PAGE, Moves, add_moves
+from datot.inference.gibbs.parameters import GibbsGlobals
 from datot.inference.gibbs.partition import Partition
 from datot.inference.gibbs.priors import BINS
-from datot.inference.gibbs.state import Tables
-from datot.inference.lanes import aligned_zeros, padded
+from datot.inference.gibbs.state import Tables, row_width
+from datot.inference.lanes import aligned_zeros
 from datot.inference.replica import Changes
 
 FULL = 127
@@ -71,11 +71,9 @@ class _NetCounts:
 
 
 class GibbsReplica:
-    needs_parameters = False
-
     def __init__(self, engine: Engine[Partition, GibbsGlobals, Moves]) -> None:
         problem = engine.problem
-        self._width, self._slices = padded(problem.topics), len(problem.slice_positions) + 1
+        self._width, self._slices = row_width(problem.topics), len(problem.slice_positions) + 1
         self._cells = (problem.words + problem.shared_users) * self._width
         self._net = aligned_zeros(self._cells, np.int8)
         self._spills: dict[int, Array] = {}  # by part

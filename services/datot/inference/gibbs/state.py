@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datot.arrays import Array
+from datot.inference.lanes import padded
 
 # The kinds of block, by where its owners' counts are kept.
 LIGHT = 0  # nowhere: they have few tokens, so rows are rebuilt from the assignments when their round comes
@@ -19,6 +20,16 @@ TEAM = 3  # the same, and each token has several seats to choose from
 
 CHUNK = 256  # Tokens that pass through the kernel's stages together.
 AUTHOR_WEIGHTS = ("equal", "harmonic", "first-last")
+MOST_WITH_SPARES = 500  # topics. Merging takes K² memory, and matters less the more topics there are.
+
+
+def row_width(topics: int) -> int:
+    """Rows hold whole vectors, with room for a twelfth more topics at the least: see `merging`."""
+    return padded(topics + -(-topics // 12) * (topics <= MOST_WITH_SPARES))
+
+
+def spare_topics(topics: int) -> int:
+    return min(row_width(topics) - topics, topics - 1) * (topics <= MOST_WITH_SPARES)
 
 
 class Tokens(NamedTuple):
@@ -50,7 +61,7 @@ class Tables(NamedTuple):
     alpha: Array  # float32[width]
     alpha_sum: np.float32
     beta: np.float32
-    topics: int
+    topics: int  # with the spare ones, until they are merged
     width: int
     words: int
     slices: int  # T + 1

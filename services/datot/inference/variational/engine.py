@@ -5,6 +5,7 @@ of its arguments with the others fixed.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -99,6 +100,11 @@ class VariationalEngine:
         globals = VariationalGlobals(counts, word_tokens, alpha, beta)
         self._derive(globals, aligned_zeros(counts.words.size, np.float32))
         return globals
+
+    def sweeping(
+        self, local: Partition | None, globals: VariationalGlobals, sweep: int
+    ) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def map(self, local: Partition, globals: VariationalGlobals, sweep: int, round: int, thread: int) -> Counts:
         scratch = local.scratch[thread]

@@ -13,8 +13,6 @@ from datot.inference.variational.partition import Partition
 
 
 class VariationalReplica:
-    needs_parameters = True
-
     def __init__(self, engine: Engine[Partition, VariationalGlobals, Counts]) -> None:
         self._engine = engine
 
