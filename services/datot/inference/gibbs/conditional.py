@@ -54,16 +54,17 @@ def mix(tokens: Tokens, tables: Tables, scratch: Scratch, n_ak: Pointer, seat: i
         weight = author_weight(tables.author_weights, a, size)
         scratch.share[slot + a] = weight / (np.float32(n_a) + tables.alpha_sum)
         scratch.own_share[slot + a] = weight / (np.float32(n_a - (n_a > 0)) + tables.alpha_sum)
-        scratch.time_row[slot + a] = time_row
+        scratch.own_gain[slot + a] = scratch.own_share[slot + a] / scratch.share[slot + a] - ONE
+        scratch.time_row[slot + a], scratch.last_slot[slot + a], scratch.first_slot[slot + a] = time_row, slot + size - 1, slot
     for k in range(0, width, LANES):
         alpha, factor = load(tables.alpha, k), load(scratch.scale, k) * load(tables.time_factor, time_row + k)
         team = splat(ZERO)
         for a in range(size):
             interest = load(n_ak, tokens.seat_row[seat + a] * width + k) + alpha
             team = multiply_add(interest, splat(scratch.share[slot + a]), team)
+            store(scratch.interest, (slot + a) * width + k, team)
         for a in range(size):
             interest = load(n_ak, tokens.seat_row[seat + a] * width + k) + alpha
-            store(scratch.interest, (slot + a) * width + k, interest * splat(scratch.share[slot + a]))
             gain = splat(scratch.own_share[slot + a] - scratch.share[slot + a])
             store(scratch.mixture, (slot + a) * width + k, multiply_add(interest, gain, team) * factor)
 
@@ -129,23 +130,20 @@ def draw_topics(tokens: Tokens, tables: Tables, scratch: Scratch, first: int, co
 
 
 @inlined
-def draw_seats(tokens: Tokens, tables: Tables, scratch: Scratch, seats: int, first: int, count: int) -> None:
+def draw_seats(tokens: Tokens, tables: Tables, scratch: Scratch, first: int, count: int) -> None:
     """Fill scratch.new_seat with p(a | k) ∝ weight_a (n_ak + α_k) / (n_a + Σα), over the token's team."""
-    cumulative, width = scratch.partial_sums, tables.width
+    width = tables.width
     for i in range(count):
-        k, own = scratch.new_topic[i], np.int64(tokens.seat[first + i])
-        own_slot, own_rank = scratch.slot_of[own], tokens.seat_rank[seats + own]
-        n_ak = tables.counts[tokens.seat_row[seats + own] * width + k] - (k == tokens.topic[first + i])
-        own_weight = (np.float32(np.int32(n_ak)) + tables.alpha[k]) * scratch.own_share[own_slot]
-        team, cell, size, total = own - own_rank, (own_slot - own_rank) * width + k, 0, ZERO
-        while True:
-            weight = scratch.interest[cell + size * width]
-            total += own_weight if size == own_rank else weight
-            cumulative[size] = total
-            size += 1
-            if tokens.seat_rank[seats + team + size] == 0:
-                break
-        target, rank = total * scratch.uniform[CHUNK + i], 0
-        for a in range(size - 1):
-            rank += cumulative[a] <= target
-        scratch.new_seat[i] = team + rank
+        k, seat = scratch.new_topic[i], np.int64(tokens.seat[first + i])
+        own = scratch.slot_of[seat]
+        start, last = scratch.first_slot[own], scratch.last_slot[own]
+        before = scratch.interest[(own - (own > start)) * width + k] * np.float32(own > start)
+        weight = scratch.interest[own * width + k] - before
+        # How much taking the token out changes its own author's weight, and so all the sums from there on.
+        change = weight * scratch.own_gain[own] - scratch.own_share[own] * np.float32(k == tokens.topic[first + i])
+        target = (scratch.interest[last * width + k] + change) * scratch.uniform[CHUNK + i]
+        target = max(target - change, before) if before <= target else target
+        seat -= own - start
+        for slot in range(start, last):
+            seat += scratch.interest[slot * width + k] <= target
+        scratch.new_seat[i] = seat

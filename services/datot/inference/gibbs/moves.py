@@ -82,7 +82,7 @@ def file_move(moves: Moves, scratch: Scratch, row: int, cell: int) -> None:
 def file_pair(moves: Moves, scratch: Scratch, row: np.int64, left: np.int64, entered: np.int64) -> None:
     part = part_of(row, moves.parts)
     at = scratch.cursor[part]
-    moves.cells[at], moves.cells[at + 1], scratch.cursor[part] = ~left, entered, at + 2
+    moves.cells[at], moves.cells[at + 1], scratch.cursor[part] = ~left, entered, at + 2 * (left != entered)
 
 
 @kernel

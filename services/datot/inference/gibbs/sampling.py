@@ -114,7 +114,7 @@ def sample_round(
                     s.uniform[i], s.uniform[CHUNK + i] = uniforms(key, position + i)
                 draw_topics(t, g, s, first, count)
                 if kind == TEAM:
-                    draw_seats(t, g, s, seats, first, count)
+                    draw_seats(t, g, s, first, count)
                 reassign(t, g, s, m, n_ak, thread, block, first, count)
     for part in range(m.parts):
         close_page(m, s, part)

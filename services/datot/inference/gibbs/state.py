@@ -78,9 +78,12 @@ class Scratch(NamedTuple):
     teams: Array  # int32: the first seats of the step's teams
     slot_of: Array  # int32 by seat
     mixture: Array  # float32 rows by slot
-    interest: Array  # float32 rows by slot, for co-authors: share · (n_ak + α_k)
+    interest: Array  # float32 rows by slot, for co-authors: share · (n_ak + α_k), summed over the team so far
     share: Array  # float32 by slot: author weight / (n_a + Σα)
     own_share: Array  # float32 by slot: the same with one token taken out
+    own_gain: Array  # float32 by slot: own_share / share − 1
+    first_slot: Array  # int32 by slot: where its team starts
+    last_slot: Array
     time_row: Array  # int32 by slot: where its row of time_factor starts
     partial_sums: Array  # float32[LANES] rows
     lane_sums: Array  # float32[LANES, LANES]
