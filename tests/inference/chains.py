@@ -59,8 +59,9 @@ class Chain:
         self.globals = self.engine.start(self.engine.tally(self.local), None)
 
     def sweep(self, number):
-        for round in range(self.engine.problem.rounds):
-            self.engine.reduce(self.globals, self.engine.map(self.local, self.globals, number, round, 0), 0)
+        with self.engine.sweeping(self.local, self.globals, number):
+            for round in range(self.engine.problem.rounds):
+                self.engine.reduce(self.globals, self.engine.map(self.local, self.globals, number, round, 0), 0)
         self.engine.refit(self.globals, number, None)
 
     def assignments(self):

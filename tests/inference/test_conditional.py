@@ -94,7 +94,7 @@ def draw_first_step(tokens, tables, scratch):
     scale_topics(g, s)
     mix_step(t, g, s, g.counts, 0, 0)
     draw_topics(t, g, s, 0, t.step_starts[1])
-    draw_seats(t, g, s, 0, 0, t.step_starts[1])
+    draw_seats(t, g, s, 0, t.step_starts[1])
 
 
 @pytest.mark.parametrize("topics", [1, 2, 15, 16, 17, 33, 100, 257])

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numba import njit
 
 from datot.errors import StoreError
+from datot.inference.gibbs.state import spare_topics
 from datot.inference.randomness import sweep_key, uniforms
 from tests.inference.chains import SLICES, Chain, mixed_shard, problem_of, shard_of
 from tests.inference.sequential import Sequential
@@ -50,6 +51,16 @@ def test_tables_stay_the_counts_of_the_assignments(shard, topics, by_user, round
     assert bylines.values.sum() == pytest.approx(lengths[np.diff(shard.byline_starts) > 0].sum(), rel=1e-5)
 
 
+@settings(max_examples=30)
+@given(shards(), st.sampled_from([2, 15, 17]), st.booleans(), st.sampled_from([3, 10, 12]))
+def test_momentum_and_merging_leave_the_counts_of_the_assignments(shard, topics, by_user, momentum_sweeps):
+    start = {"spare_topics": spare_topics(topics), "momentum_sweeps": momentum_sweeps}
+    chain = Chain(shard, problem_of(shard, topics=topics, by_user=by_user, time_weight=0.5, **start))
+    for sweep in range(1, 12):
+        chain.sweep(sweep)
+    assert_tables_match_assignments(chain, shard)
+
+
 def test_a_document_with_a_thousand_authors():
     shard = shard_of([(np.arange(1000), 0, np.arange(3000) % 50), ([7], 1, [1, 2, 3])])
     chain = Chain(shard, problem_of(shard, shared_users=1000, topics=5))
@@ -93,6 +104,7 @@ def test_random_numbers_do_not_repeat_at_far_positions():
         lambda saved: saved | {"seat": saved["seat"] + 3},
         lambda saved: saved | {"seat": saved["seat"] + 60_000},
         lambda saved: {"topic": saved["topic"]},
+        lambda saved: saved | {"lead": np.zeros(3, np.int64)},
     ],
 )
 def test_assignments_that_do_not_fit_never_reach_a_kernel(damage):

@@ -6,6 +6,7 @@ from scipy import stats
 
 import datot
 from datot.options import Options
+from datot.training import defaults
 from datot.training.defaults import pose, resolve
 from datot.training.engines import ENGINES
 from datot.training.schedule import Schedule
@@ -59,7 +60,9 @@ def sequential(split, options):
     ],
     ids=["nips", "short texts", "thirty documents"],
 )
-def test_frozen_rounds_are_as_good_as_sequential_sampling(make_split, options):
+def test_frozen_rounds_are_as_good_as_sequential_sampling(make_split, options, monkeypatch):
+    monkeypatch.setattr(defaults, "spare_topics", lambda topics: 0)  # The twin has no head start.
+    monkeypatch.setattr(defaults, "MOMENTUM", 0)
     split = make_split()
     ours, twins = (
         np.mean([run(split, options | {"seed": seed}) for seed in range(5)], axis=0) for run in (fast, sequential)

@@ -74,7 +74,7 @@ def test_averaged_sweeps_are_late_ones_within_the_total(total):
         assert 0.7 * total < sweeps[0] <= sweeps[-1] == total
 
 
-@pytest.mark.parametrize(("fit", "burn_in"), [(lambda _: -8, 110), (lambda n: -8 - 15 / n, 200), (float, 350)])
+@pytest.mark.parametrize(("fit", "burn_in"), [(lambda _: -8, 110), (lambda n: -8 - 15 / n, 260), (float, 350)])
 def test_training_stops_when_the_fit_settles_or_at_the_limit(fit, burn_in):
     schedule = Schedule(PACE, None)
     while not schedule.finished:

@@ -16,6 +16,7 @@ from datot.options import Options
 from datot.store import Store
 from datot.training import checkpoints
 from datot.training.fit import fit_into
+from tests.planted import plant
 from tools.bench.corpora import generated_rows
 
 
@@ -92,6 +93,17 @@ def test_resuming_from_any_stage(corpus, tmp_path):
         stopped = last
     assert train_until(None, corpus, tmp_path)[1].fingerprint == whole.fingerprint
     assert not (tmp_path / "checkpoints").exists()
+
+
+@pytest.mark.usefixtures("eager_checkpoints")
+@pytest.mark.parametrize("model", ["atot", "lda"])
+def test_resuming_amid_momentum_and_around_the_merge(model, tmp_path):
+    corpus = plant(documents=100, length=120, most_authors=2).read()
+    for last in (1, 10, 11, 12, 39, 40, 41):
+        train_until(last, corpus, tmp_path, model=model, sweeps=44)
+    seen, resumed = train_until(None, corpus, tmp_path, model=model, sweeps=44)
+    assert seen == [41, 42, 43, 44]
+    assert resumed.fingerprint == datot.fit(corpus, model=model, topics=5, sweeps=44).fingerprint
 
 
 @pytest.mark.usefixtures("eager_checkpoints")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import datot
+from datot.training import defaults
 from tests.planted import plant
 from tools.bench.corpora import Split
 
@@ -17,6 +18,19 @@ def test_topics_and_users_are_recovered(planted, corpus, kind):
     errors = np.abs(model.user_topics[rows][:, found] - planted.user_topics).sum(axis=1) / 2
     # Without users in the model, co-authors share a document evenly, which blurs their profiles.
     assert errors.mean() < (0.15 if kind in ("atot", "at") else 0.35)
+
+
+def test_spare_topics_keep_subjects_apart(monkeypatch):
+    planted = plant(topics=16, words=1000, documents=1200, users=1200, alpha=0.05)
+    corpus = planted.read()
+
+    def worst_distances():
+        models = (datot.fit(corpus, model="lda", topics=16, sweeps=80, seed=seed) for seed in range(5))
+        return [planted.match(model)[1].max() for model in models]
+
+    assert max(worst_distances()) < 0.2
+    monkeypatch.setattr(defaults, "spare_topics", lambda topics: 0)
+    assert max(worst_distances()) > 0.5
 
 
 def test_betas_are_recovered_and_a_late_topic_peaks_late():
@@ -52,3 +66,10 @@ def test_held_out_perplexity_is_lowest_near_the_true_number_of_topics():
         k: split.perplexity(datot.fit(split.corpus, topics=k, model="lda").topic_words) for k in (2, 4, 8, 10, 60)
     }
     assert min(scores, key=scores.get) in (8, 10)
+
+
+@pytest.mark.parametrize("sweeps", range(9, 16))
+def test_a_short_run_counts_every_token_in_its_topics(corpus, sweeps):
+    """No sweep with spare topics may be averaged."""
+    model = datot.fit(corpus, topics=5, sweeps=sweeps)
+    assert model.stored.slice_counts.sum() == pytest.approx(corpus.tokens)

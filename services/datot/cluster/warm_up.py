@@ -9,7 +9,7 @@ from datot.corpus.prepare import read
 from datot.model.kernels.records import are_records
 from datot.options import Options
 from datot.rpc import arrays
-from datot.training.defaults import resolve
+from datot.training.defaults import LEAST_FOR_SPARES, resolve
 from datot.training.engines import ENGINES
 from datot.training.fit import fit, plan_fit
 from datot.training.share import Share
@@ -24,10 +24,10 @@ def warm_up() -> None:
     with TemporaryDirectory(prefix="datot-") as folder:
         Path(folder, "access.log").write_text(_REQUEST * 2)
         read(folder, min_count=1)
-    rows = [{"authors": ["a", "b"][: 1 + day % 2], "time": day, "text": "x y z"} for day in range(1, 9)]
+    rows = [{"authors": ["a", "b"][: 1 + day % 2], "time": day, "text": "x y z " * 20} for day in range(1, 9)]
     corpus = read(rows, tokenizer="whitespace")
     for name, kind in ENGINES.items():
-        model = fit(corpus, engine=name, topics=2, sweeps=2, threads=2, progress=False)
+        model = fit(corpus, engine=name, topics=2, sweeps=LEAST_FOR_SPARES, threads=2, progress=False)
         update(model, rows[::-1], sweeps=1, progress=False)
         engine = plan_fit(corpus, resolve(Options(engine=name), corpus)).engine()
         share = Share(engine, corpus, [0], threads=1)

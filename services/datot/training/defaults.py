@@ -17,7 +17,8 @@ from datot.training.engines import ENGINES
 
 TIME_WEIGHT = 0.1
 FEW_USERS, MANY_TOKENS_A_USER, LONG_TEXT = 200, 5_000, 20
-SETTLING, MOMENTUM, LEAST_FOR_SPARES = 30, 40, 20  # sweeps
+SETTLING, MOMENTUM = 30, 40  # sweeps
+LEAST_FOR_SPARES = 12  # sweeps; a shorter run would begin to average before the merge
 LEAST_FOR_MOMENTUM = 100  # tokens a mixture
 ROUND_TOPICS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100)
 LEAST_TOKENS_A_THREAD = 50_000

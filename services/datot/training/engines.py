@@ -34,9 +34,9 @@ ENGINES = {
         "datot.inference.gibbs.engine:GibbsEngine",
         "datot.inference.gibbs.replica:GibbsReplica",
         "datot.inference.gibbs.carrying:GibbsCarrier",
-        Pace(measure_every=10, least_burn_in=110, most_burn_in=350, settled_gain=0.04, averaged_share=0.3),
+        Pace(measure_every=10, least_burn_in=110, most_burn_in=350, settled_gain=0.03, averaged_share=0.3),
         cell_bytes=12,  # The counts, their sums over late sweeps, and the result.
-        first_priors=lambda topics: (min(25 / topics, 0.5), min(5 / topics, 0.1)),
+        first_priors=lambda topics: (min(25 / topics, 0.5), min(5 / topics, 0.03)),
         revision_sweeps=(22, 200),
     ),
     "variational": EngineKind(

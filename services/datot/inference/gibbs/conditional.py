@@ -55,7 +55,8 @@ def mix(tokens: Tokens, tables: Tables, scratch: Scratch, n_ak: Pointer, seat: i
         scratch.share[slot + a] = weight / (np.float32(n_a) + tables.alpha_sum)
         scratch.own_share[slot + a] = weight / (np.float32(n_a - (n_a > 0)) + tables.alpha_sum)
         scratch.own_gain[slot + a] = scratch.own_share[slot + a] / scratch.share[slot + a] - ONE
-        scratch.time_row[slot + a], scratch.last_slot[slot + a], scratch.first_slot[slot + a] = time_row, slot + size - 1, slot
+        scratch.first_slot[slot + a], scratch.last_slot[slot + a] = slot, slot + size - 1
+        scratch.time_row[slot + a] = time_row
     for k in range(0, width, LANES):
         alpha, factor = load(tables.alpha, k), load(scratch.scale, k) * load(tables.time_factor, time_row + k)
         team = splat(ZERO)

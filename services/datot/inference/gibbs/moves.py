@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datot.arrays import Array
-from datot.inference.compiled import inlined, kernel, pointers, prefetch, take_ticket
+from datot.inference.compiled import Pointer, inlined, kernel, pointers, prefetch, take_ticket
 from datot.inference.gibbs.state import CHUNK, Scratch, Tables
 from datot.inference.lanes import aligned_zeros
 
@@ -85,19 +85,31 @@ def file_pair(moves: Moves, scratch: Scratch, row: np.int64, left: np.int64, ent
     moves.cells[at], moves.cells[at + 1], scratch.cursor[part] = ~left, entered, at + 2 * (left != entered)
 
 
+@inlined
+def take_page(moves: Moves, page: int, part: int) -> range:
+    """Where a page's moves are, if it is this part's. It is then free for the next round."""
+    if moves.page_part[page] != part:
+        return range(0)
+    moves.page_part[page] = -1
+    return range(page * PAGE, page * PAGE + moves.page_fill[page])
+
+
+@inlined
+def read_move(moves: Moves, i: int, table: Pointer) -> tuple[int, int]:
+    """A move's cell, and 1 or -1. The table's cell for a later move is requested from memory."""
+    soon, sign = moves.cells[i + LOOK_AHEAD], moves.cells[i] >> 31
+    prefetch(table, soon ^ (soon >> 31))
+    return moves.cells[i] ^ sign, sign | 1
+
+
 @kernel
 def add_moves(tables: Tables, moves: Moves, part: int) -> None:
     """Add one part of the moves to the tables, and clear it for the next round."""
     t, m = pointers(tables), pointers(moves)
     for page in range(m.pages):
-        if m.page_part[page] != part:
-            continue
-        m.page_part[page] = -1
-        for i in range(page * PAGE, page * PAGE + m.page_fill[page]):
-            soon = m.cells[i + LOOK_AHEAD]
-            prefetch(t.counts, soon ^ (soon >> 31))
-            sign = m.cells[i] >> 31
-            t.counts[m.cells[i] ^ sign] += sign | 1
+        for i in take_page(m, page, part):
+            cell, step = read_move(m, i, t.counts)
+            t.counts[cell] += step
     first, last = t.slices * part // m.parts * t.width, t.slices * (part + 1) // m.parts * t.width
     for thread in range(m.threads):
         for cell in range(first, last):

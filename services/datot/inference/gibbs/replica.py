@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from datot.arrays import Array, Arrays
-from datot.inference.compiled import kernel, pointers, prefetch
+from datot.inference.compiled import kernel, pointers
 from datot.inference.engine import Engine
-from datot.inference.gibbs.moves import LOOK_AHEAD, PAGE, Moves, add_moves
+from datot.inference.gibbs.moves import Moves, add_moves, read_move, take_page
 from datot.inference.gibbs.parameters import GibbsGlobals
 from datot.inference.gibbs.partition import Partition
 from datot.inference.gibbs.priors import BINS
@@ -33,15 +33,9 @@ def net_moves(net: _Net, moves: Moves, part: int) -> int:
     """Take one part's pages of moves into the net changes, and return how many spills there are."""
     n, m, spills = pointers(net), pointers(moves), 0
     for page in range(m.pages):
-        if m.page_part[page] != part:
-            continue
-        m.page_part[page] = -1
-        for i in range(page * PAGE, page * PAGE + m.page_fill[page]):
-            soon = m.cells[i + LOOK_AHEAD]
-            prefetch(n.cells, soon ^ (soon >> 31))
-            sign = m.cells[i] >> 31
-            cell = m.cells[i] ^ sign
-            change = n.cells[cell] + (sign | 1)
+        for i in take_page(m, page, part):
+            cell, step = read_move(m, i, n.cells)
+            change = n.cells[cell] + step
             if abs(change) == FULL:
                 n.spills[spills], change = m.cells[i], 0
                 spills += 1

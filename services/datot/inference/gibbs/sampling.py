@@ -99,7 +99,7 @@ def sample_round(
         if turn >= t.round_starts[round + 1]:
             break
         block = t.schedule[turn]
-        kind, seats = t.block_kind[block], t.block_seats[block]
+        kind = t.block_kind[block]
         first_step = t.block_steps[block] + round
         end_step = first_step + 1
         n_ak = t.own_counts if kind == OWN else g.counts
