@@ -277,6 +277,16 @@ def test_a_damaged_checkpoint_costs_only_time(cluster, damage):
     cluster.assert_undisturbed(job)
 
 
+@pytest.mark.parametrize("moment", [r"put .*/samples/", OTHER_MOMENTS["reading out"]])
+def test_a_training_that_finishes_in_the_same_location_costs_only_time(cluster, moment):
+    cluster.set_trap(moment)
+    job = cluster.train()
+    cluster.trapped()
+    datot.fit(datot.read([{"text": "red green blue"}]), sweeps=1, out=job.out)
+    cluster.release()
+    assert len(versions(cluster.assert_undisturbed(job))) == 2
+
+
 def test_sigterm_ends_every_service_cleanly_and_the_job_goes_on_later(cluster):
     cluster.set_trap(MOMENTS["sampling"])
     job = cluster.train()
