@@ -59,8 +59,19 @@ def test_urls(urls):
 
 def test_forgetting_pieces_keeps_the_words_numbers(monkeypatch):
     monkeypatch.setattr(piece_memory, "MOST_BYTES", 1)
+    monkeypatch.setattr(piece_memory, "BYTES_A_WORD", 0)
     texts = ["cats, dogs", "mice", "dogs and cats."]
     assert in_bulk(TOKENIZERS[1], texts) == [["cats", "dogs"], ["mice"], ["dogs", "cats"]]
+
+
+@pytest.mark.parametrize(("words_of", "times"), [(lambda piece: [piece], 1), (lambda piece: ["same"], 2)])
+def test_memory_grows_with_the_words_and_not_with_pieces_that_add_none(monkeypatch, words_of, times):
+    monkeypatch.setattr(piece_memory, "MOST_BYTES", 1)
+    split, pieces = [], pa.array([f"word{number}" for number in range(1000)], pa.large_string())
+    memory = piece_memory.PieceMemory(lambda piece: split.append(piece) or words_of(piece))
+    for _ in range(2):
+        memory.look_up(pieces)
+    assert len(split) == times * len(pieces)
 
 
 @pytest.mark.parametrize("lengths", [(1, 2, 3), (9, 9, 20)])

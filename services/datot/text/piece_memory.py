@@ -16,6 +16,7 @@ from datot.text.words import GAP
 
 GAP_NUMBER = 0
 MOST_BYTES = 64 << 20
+BYTES_A_WORD = 64  # if that is more: half of what the words take anyway. Or a large vocabulary is split over and over.
 
 
 def numbering(first: Sequence[str] = (GAP,)) -> defaultdict[str, int]:
@@ -47,7 +48,8 @@ class PieceMemory:
         numbers = np.empty(len(pieces), np.int64)
         is_new = np.empty(len(pieces), np.bool)
         with self._lock:
-            if self._pieces.utf8.nbytes + self._words.numbers.nbytes + 4 * self._hashes.nbytes > MOST_BYTES:
+            held = self._pieces.utf8.nbytes + self._words.numbers.nbytes + 4 * self._hashes.nbytes
+            if held > max(MOST_BYTES, BYTES_A_WORD * len(self.word_numbers)):
                 self._forget()
             places = np.searchsorted(self._hashes, ascending := hashes[order])
             numbers[order], is_new[order] = self._numbers[places], self._hashes[places] != ascending
