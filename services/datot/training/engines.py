@@ -17,7 +17,7 @@ class EngineKind:
     carrier: str  # likewise, for `datot.inference.carrying.Carrier`
     pace: Pace
     cell_bytes: int  # of memory, for each word and topic
-    first_priors: Callable[[int], tuple[float, float]]  # where learning α and β starts, given K
+    first_priors: Callable[[int, float], tuple[float, float]]  # where α and β start, given K and tokens a mixture
     revision_sweeps: tuple[int, int]  # of an update: the least, and how many if all of the corpus were new
 
     def __call__(self, problem: Problem) -> Engine[Any, Any, Any]:
@@ -36,7 +36,7 @@ ENGINES = {
         "datot.inference.gibbs.carrying:GibbsCarrier",
         Pace(measure_every=10, least_burn_in=110, most_burn_in=350, settled_gain=0.03, averaged_share=0.3),
         cell_bytes=12,  # The counts, their sums over late sweeps, and the result.
-        first_priors=lambda topics: (min(25 / topics, 0.5), min(5 / topics, 0.03)),
+        first_priors=lambda topics, length: (min(min(length / 2, 25) / topics, 0.5), min(5 / topics, 0.03)),
         revision_sweeps=(22, 200),
     ),
     "variational": EngineKind(
@@ -45,7 +45,7 @@ ENGINES = {
         "datot.inference.variational.carrying:VariationalCarrier",
         Pace(measure_every=1, least_burn_in=20, most_burn_in=300, settled_gain=0.01, averaged_share=0),
         cell_bytes=24,  # Two tables of int64, the weights, and the result.
-        first_priors=lambda topics: (min(10 / topics, 0.5), 0.05),
+        first_priors=lambda topics, _: (min(10 / topics, 0.5), 0.05),
         revision_sweeps=(4, 50),
     ),
 }
