@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-SET_UP = re.compile(r"make |pip install |\.venv/|.*grpc_tools")  # Other tests do these.
+SET_UP = re.compile(r"make |source |pip install |\.venv/|.*grpc_tools")  # Other tests do these.
 
 
 def start_server(line):

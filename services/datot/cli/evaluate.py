@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from datot.cli.flags import add_flags, given
 from datot.cli.questions import add_model
-from datot.cli.render import add_json_flag, notify, show
+from datot.cli.render import add_json_flag, notify, show, signs_of_life
 from datot.model.model import load
 from datot.options import SourceOptions
 
@@ -18,7 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    evaluation = load(args.model).evaluate(args.inputs, **given(args, SourceOptions))
+    with signs_of_life("scoring the model"):
+        evaluation = load(args.model).evaluate(args.inputs, **given(args, SourceOptions))
     for note in evaluation.notes:
         notify(note)
     show(evaluation if args.json else replace(evaluation, notes=[]), args.json)

@@ -3,7 +3,7 @@
 import argparse
 
 from datot.cli.questions import add_model
-from datot.cli.render import add_json_flag, to_json
+from datot.cli.render import add_json_flag, signs_of_life, to_json
 from datot.model.model import load
 from datot.model.tables import printable
 
@@ -16,5 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    files = list(map(str, load(args.model).export(args.out, args.format)))
+    with signs_of_life("exporting"):
+        files = list(map(str, load(args.model).export(args.out, args.format)))
     print(to_json({"files": files}) if args.json else "\n".join(map(printable, files)))

@@ -3,7 +3,7 @@
 import argparse
 
 from datot.cli.questions import add_model, count
-from datot.cli.render import add_json_flag, notify, to_json
+from datot.cli.render import add_json_flag, notify, signs_of_life, to_json
 from datot.model.model import load
 from datot.model.report.page import destination
 from datot.model.report.user_pages import EVERYONE_UP_TO, OTHERWISE
@@ -36,7 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     destination(args.out, args.force)  # Before the work, which may be long.
     model = load(args.model)
-    report = model.report(title=args.title, note=args.note, names=args.names, users=args.users, include=args.include)
+    with signs_of_life("making the report"):
+        report = model.report(
+            title=args.title, note=args.note, names=args.names, users=args.users, include=args.include
+        )
     file = report.save(args.out, force=args.force)
     if report.users < (users := model.info().users):
         notify(f"{report.users:,} of {users:,} users have a page (see --users and --include).")
