@@ -56,6 +56,31 @@ def test_a_manifest_that_follows_a_forget_brings_nobody_back(out, monkeypatch, d
     assert out.names("versions") == ["000003", "000004"]
 
 
+def test_a_forget_outranks_a_later_writer_that_looked_just_before_it_appeared(out, monkeypatch):
+    put, waiting = Store.put, [datot.load(out)]
+    later = {}
+
+    def frozen(store, key, data):
+        if key == MANIFEST and waiting:
+            with monkeypatch.context() as patch:  # The later writer passes every check, and freezes in its turn.
+                patch.setattr(Store, "put", lambda *call: put(*call) if call[1] != MANIFEST else freeze(*call))
+                patch.setattr(versions, "_delete", lambda *_: None)
+                with pytest.raises(KeyboardInterrupt):
+                    waiting.pop().save(out.location)
+        put(store, key, data)
+
+    def freeze(store, key, data):
+        later[store] = data
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Store, "put", frozen)
+    datot.forget(out, "leaves", progress=False)
+    ((version, manifest),) = later.items()
+    version.put(MANIFEST, manifest)
+    assert "leaves" not in datot.load(out).users
+    assert kept_versions(out) == [4]
+
+
 def test_a_late_version_is_void_even_if_nobody_lives_to_delete_its_files(out, monkeypatch):
     def overtake():
         monkeypatch.setattr(versions, "_delete", lambda *_: None)
