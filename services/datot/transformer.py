@@ -109,11 +109,18 @@ class UserTransformer(_Transformer):
 
     def _names(self, X: Any) -> list[str]:
         if not hasattr(X, "columns"):
-            return [user_in(row[self.user] if isinstance(row, Mapping) else row) for row in _rows(X, "users")]
+            rows = _rows(X, "users")
+            keys = {key for row in rows if isinstance(row, Mapping) for key in row}
+            if keys and self.user not in keys:
+                raise self._no_column(sorted(map(str, keys)))
+            return [user_in(row.get(self.user) if isinstance(row, Mapping) else row) for row in rows]
         columns = _columns(X)
         if len(columns) > 1 and self.user not in columns:
-            raise InputError(f"X has no column {self.user!r}: pass user= one of {', '.join(map(str, columns))}")
+            raise self._no_column(columns)
         return list(map(user_in, _column(X, self.user if len(columns) > 1 else columns[0])))
+
+    def _no_column(self, columns: list[Any]) -> InputError:
+        return InputError(f"X has no column {self.user!r}: pass user= one of {', '.join(map(str, columns))}")
 
 
 def _rows(X: Any, what: str) -> list[Any]:

@@ -169,18 +169,20 @@ def test_attribute_leaves_out_a_papers_authors(model):
         assert reply.users[0].score == pytest.approx(rest[0].score / sum(each.score for each in rest))
         assert "not excluded: nobody" in str(reply)
     assert not model.attribute(text, exclude=model.users).users
+    for empty in (None, float("nan"), [None]):  # A paper's cell of authors may be.
+        assert model.attribute(text, exclude=empty) == model.attribute(text)
     with pytest.raises(InputError, match="at most 10,000"):
         model.attribute(text, exclude="a;" * 10_000)
 
 
 @pytest.mark.parametrize("at", [None, 2004, "now"])
 def test_user_profiles_are_whole_interests(model, at):
-    users = ["chef", "nobody", "Zoe\u0308  李", "pioneer", "chef", None]
+    users = ["chef", "nobody", "Zoe\u0308  李", "pioneer", "chef", None, "\udc80 "]
     profiles = model.user_profiles(users, at)
     for row in (0, 2, 3, 4):
         weights = {each.topic: each.weight for each in model.interests(users[row], at).interests}
         assert dict(enumerate(profiles[row])) == pytest.approx(weights)
-    assert profiles[1] == pytest.approx(model.text_topics([""])[0]) and (profiles[1] == profiles[5]).all()
+    assert profiles[1] == pytest.approx(model.text_topics([""])[0]) and (profiles[1] == profiles[5:]).all()
     assert model.user_profiles([], at).shape == (0, 4)
 
 

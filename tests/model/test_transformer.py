@@ -82,6 +82,11 @@ def test_ids_that_a_frame_made_numbers_are_found():
     np.testing.assert_allclose(features[[0, 2]], model.user_topics[[model.users.index(name) for name in "20"]])
 
 
+def test_a_row_without_a_user_is_an_unknown_user():
+    features = UserTransformer(story.trained()).fit_transform([{"page": "/"}, {"user": "chef"}])
+    np.testing.assert_array_equal(features, story.trained().user_profiles(["nobody", "chef"]))
+
+
 def test_users_features_change_only_with_fit(tmp_path):
     model = story.trained().save(tmp_path / "model")
     fitted = UserTransformer(tmp_path / "model").fit(["chef"])
@@ -104,6 +109,7 @@ def test_mistakes_about_users_are_named():
         ("chef", "sequence"),
         (TEXTS, "none of the users"),
         (pd.DataFrame({"a": [], "b": []}), "user="),
+        ([{"name": "chef"}], "user="),
     ):
         with pytest.raises(InputError, match=message):
             transformer.fit(wrong)

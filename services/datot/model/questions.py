@@ -77,7 +77,8 @@ class Questions(ABC):
         self, text: str, *, exclude: str | Iterable[str] = (), limit: int = 0, page_token: str = ""
     ) -> pb.AttributeResponse:
         """Who is likely to have written a text, and when. To find a paper's reviewers, exclude its authors."""
-        fields = {"text": text_in(text), "exclude": map(_name, _several(exclude))}
+        cells = _several(exclude) if isinstance(exclude, Iterable) else [exclude]
+        fields = {"text": text_in(text), "exclude": list(filter(None, map(user_in, cells)))}
         return self._call(pb.AttributeResponse, **fields, limit=limit, page_token=page_token)
 
     def influencers(

@@ -41,7 +41,7 @@ class Users:
         return self.grid.totals(self.grid.decode(np.diff(self.part["record_starts"][:]), self.part["records"][:]))
 
     def find(self, name: str) -> int | None:
-        bucket = zlib.crc32(name.encode()) % (len(self.part["buckets"]) - 1)
+        bucket = _bucket(name, len(self.part["buckets"]) - 1)
         users = self.part["by_hash"][slice(*self.part["buckets"][bucket : bucket + 2].tolist())]
         return dict(zip(self.names(users), users.tolist(), strict=True)).get(name)
 
@@ -63,7 +63,7 @@ class Users:
     def _find_all(self, names: set[str]) -> dict[str, int]:
         """These names' users, among others."""
         starts = self.part["buckets"]
-        buckets = np.unique(np.array([zlib.crc32(name.encode()) % (len(starts) - 1) for name in names], np.int64))
+        buckets = np.unique(np.array([_bucket(name, len(starts) - 1) for name in names], np.int64))
         users = self.part["by_hash"][ranges(starts[buckets], starts[buckets + 1])]
         return dict(zip(self.names(users), users.tolist(), strict=True))
 
@@ -114,3 +114,8 @@ def strings_at(part: Columns, column: str, rows: Array) -> Strings:
 def _gather(part: Columns, offsets: str, data: str, rows: Array) -> tuple[Array, Array]:
     starts, ends = part[offsets][rows], part[offsets][rows + 1]
     return ends - starts, part[data][ranges(starts, ends)]
+
+
+def _bucket(name: str, buckets: int) -> int:
+    """A name with undecodable bytes is nobody's, so any bucket will do for it."""
+    return zlib.crc32(name.encode(errors="replace")) % buckets
