@@ -234,3 +234,8 @@ def test_reading_files_does_not_import_pandas(save):
     paths = [str(save(name, FILES[name])) for name in ("plain.csv", "padded.csv", "a.jsonl")]
     code = f"import sys; from tests.reading.helpers import Read; Read({paths}); sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_zero_width_space_that_starts_a_block_is_read_like_any_other(save):
+    texts = Read(save("marks.csv", "text,user\n" + "\ufeffsoup,chef\n" * 2)).texts
+    assert texts[0] == texts[1]

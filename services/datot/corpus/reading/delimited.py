@@ -5,6 +5,7 @@ which reads the same cells from regular rows and knows the line and the cause of
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -127,7 +128,7 @@ def _regular(data: bytes, line: int, header: Header, reading: Reading) -> tuple[
     if len(feeds) < ARROW_LINES and len(data) < ARROW_BYTES:
         return None
     ending = _record_ends(utf8, feeds, header.separator) if b'"' in data else np.arange(len(feeds))
-    if not len(ending) or b"\0" in data:
+    if not len(ending) or b"\0" in data or data.startswith(BOM_UTF8):  # Arrow would drop that from a block's start.
         return None
     end = int(feeds[ending[-1]]) + 1
     width = len(header.names)
