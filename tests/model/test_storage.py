@@ -13,7 +13,7 @@ from datot.inference.gibbs.read_out import split_evenly
 from datot.model.publish import publish_segments
 from datot.model.readout import ShardReadout, TopicReadout
 from datot.model.segments import Segment, segment_of
-from datot.model.versions import add_version, delete_earlier
+from datot.model.versions import add_version, keep_only
 from datot.options import Options
 from datot.store import Store
 from tests import story
@@ -101,7 +101,7 @@ def test_the_only_version_is_on_disk_before_the_others_go(model, folder, monkeyp
         flushed[os.fstat(file).st_ino] = len(list(versions.iterdir()))
 
     monkeypatch.setattr(os, "fsync", fsync)
-    delete_earlier(Store(folder), last)
+    keep_only(Store(folder), last, parts=())
     assert flushed == {path.stat().st_ino: 2 for path in (versions, *versions.rglob("*"))}
 
 

@@ -47,7 +47,7 @@ def test_a_rollback_reaches_no_further_than_a_forgetting(model, logs, folder):
 
 @pytest.mark.parametrize("to", [None, 1])
 def test_an_interrupted_forgetting_is_not_undone(model, folder, monkeypatch, to):
-    monkeypatch.setattr(forget, "delete_earlier", lambda *_: None)
+    monkeypatch.setattr(forget, "keep_only", lambda _, version, parts: version)
     datot.forget(model, "10.0.0.1")
     with pytest.raises(datot.InputError, match="version 1 has users whom version 2 has forgotten"):
         datot.rollback(folder, to)

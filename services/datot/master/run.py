@@ -14,7 +14,8 @@ from datot.master.leadership import Deposed
 from datot.master.office import Office
 from datot.master.progress import Progress
 from datot.master.remote import PUBLISHING
-from datot.model.versions import current_version, delete_abandoned, delete_earlier, read_manifest, version_store
+from datot.model.stored import PARTS
+from datot.model.versions import current_version, delete_abandoned, keep_only, read_manifest, version_store
 from datot.rpc.logs import log
 from datot.store import AccessError, Store
 from datot.training.checkpoints import CHECKPOINTS
@@ -93,7 +94,7 @@ class Run:
 
     def _finish(self, version: int, fingerprint: str) -> None:
         if self._job.spec.kind == JobSpec.KIND_FORGET:
-            delete_earlier(self._out, version)
+            version = keep_only(self._out, version, PARTS.values())
         self._out.clear(CHECKPOINTS)
         self._job.version, self._job.fingerprint, self._job.error = version, fingerprint, ""
         self._job.bad_input = False

@@ -8,7 +8,7 @@ makes no version: below the current one, only those with their claims count.
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -102,7 +102,7 @@ def add_version(store: Store, write: Callable[[Store], Manifest], allow: Callabl
     with suppress(StoreError):  # The version is published, and the next one will tidy up again.
         late = CLAIM not in version.names() and number < current_version(store)
         earlier = [other for other in _numbers(store) if other < number]
-        kept = [other for other in earlier if is_kept(store, other)][1 - KEPT_VERSIONS :]
+        kept = [other for other in earlier if _is_kept(store, other)][1 - KEPT_VERSIONS :]
         for other in {number} if late else set(earlier) - set(kept):
             _delete(store, other)
     if late:
@@ -112,7 +112,7 @@ def add_version(store: Store, write: Callable[[Store], Manifest], allow: Callabl
 
 def unless_void(store: Store, number: int) -> int:
     """The same number, unless its manifest came too late."""
-    if _is_complete(store, number) and not is_kept(store, number) and number < current_version(store):
+    if _is_complete(store, number) and not _is_kept(store, number) and number < current_version(store):
         raise InputError(f"{store} has no version {number}: a later one was published before it was finished")
     return number
 
@@ -120,15 +120,21 @@ def unless_void(store: Store, number: int) -> int:
 def kept_versions(store: Store) -> list[int]:
     """The complete versions, ending with the current one."""
     current = current_version(store)
-    return [number for number in _numbers(store) if number < current and is_kept(store, number)] + [current]
+    return [number for number in _numbers(store) if number < current and _is_kept(store, number)] + [current]
 
 
-def delete_earlier(store: Store, version: int) -> None:
-    """Delete all versions before one, finished or not."""
+def keep_only(store: Store, version: int, parts: Collection[str]) -> int:
+    """Delete all versions before one, finished or not, and return its number.
+
+    Whoever took its claim may not have seen it, and may yet publish what it replaces. It is then repeated above them.
+    """
+    while not _is_kept(store, version):
+        version = repeat_version(store, version, read_manifest(version_store(store, version)), {}, parts, version)
     version_store(store, version).flush()  # Or a power cut could leave no version at all.
     for number in _numbers(store):
         if number < version:
             _delete(store, number)
+    return version
 
 
 def delete_abandoned(store: Store) -> None:
@@ -248,7 +254,7 @@ def _is_complete(store: Store, number: int) -> bool:
     return MANIFEST in version_store(store, number).names()
 
 
-def is_kept(store: Store, number: int) -> bool:
+def _is_kept(store: Store, number: int) -> bool:
     return {CLAIM, MANIFEST} <= set(version_store(store, number).names())
 
 
@@ -259,7 +265,7 @@ def _settle_earlier(store: Store, number: int) -> None:
     for other in numbers:
         if other < number and other not in complete:
             version_store(store, other).delete(CLAIM)
-    if complete and not is_kept(store, complete[-1]):
+    if complete and not _is_kept(store, complete[-1]):
         version_store(store, complete[-1]).put(CLAIM, b"")
 
 

@@ -8,7 +8,8 @@ from datot.corpus.names import clean_name, hashed
 from datot.corpus.revise import Changes
 from datot.errors import InputError, NotFoundError
 from datot.model.model import Model, load
-from datot.model.versions import delete_earlier, is_kept, kept_versions
+from datot.model.stored import PARTS
+from datot.model.versions import keep_only, kept_versions
 from datot.options import Options, ReadOptions
 from datot.store import Location, Store
 from datot.training.checkpoints import CHECKPOINTS
@@ -37,11 +38,9 @@ def forget(
         current = finish_revision(current, prepared, location, progress, notify)
     else:
         notify("These users are forgotten already.")
-    while not is_kept(location, current.version):  # Whoever took its claim may not have seen it, and may yet publish.
-        current = current.reinstate(current.version)
-    delete_earlier(location, current.version)
+    version = keep_only(location, current.version, PARTS.values())
     location.clear(CHECKPOINTS)
-    return current
+    return Model(location, version)
 
 
 def prepare_forgetting(
