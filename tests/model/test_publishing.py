@@ -87,6 +87,7 @@ def test_each_topic_keeps_its_most_typical_documents():
 def test_memory_grows_far_less_than_the_model(tmp_path, monkeypatch):
     monkeypatch.setattr("tools.bench.generated_model.USERS_IN_A_SHARD", 2_000)
     monkeypatch.setattr("datot.model.tuning.sample_size", lambda *_: 1_000)
+    monkeypatch.setattr("datot.store.PARTS_AT_ONCE", 1)  # How many buffers wait for the disk depends on its load.
 
     def peak_and_size(users):
         tracemalloc.start()
