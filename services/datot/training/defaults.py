@@ -58,6 +58,7 @@ def pose(options: Options, corpus: Corpus, carried: bool = False) -> Problem:
     length = corpus.tokens / (corpus.users if by_user else corpus.documents)
     alpha, beta = kind.first_priors(options.topics, length)
     sweeps, fresh = options.sweeps or sys.maxsize, options.engine == "gibbs" and not carried
+    long_texts = length >= max(LEAST_FOR_MOMENTUM, row_width(options.topics))
     problem = Problem(
         topics=options.topics,
         words=len(corpus.vocabulary),
@@ -76,7 +77,7 @@ def pose(options: Options, corpus: Corpus, carried: bool = False) -> Problem:
         seed=options.seed,
         settling=min(sweeps // 4, SETTLING),
         spare_topics=spare_topics(options.topics) if fresh and sweeps >= LEAST_FOR_SPARES else 0,
-        momentum_sweeps=min(sweeps, MOMENTUM) if fresh and length >= LEAST_FOR_MOMENTUM else 0,
+        momentum_sweeps=min(sweeps, MOMENTUM) if fresh and long_texts else 0,
         carried=carried,
     )
     _refuse_oversized(problem, int(corpus.word_counts.max()), kind.cell_bytes)
