@@ -13,8 +13,7 @@ TOPICS = 100
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.paper", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("docs/paper"), help="for the figures (default: docs/paper)")
-    parser.add_argument("--sweeps", type=int, default=2000, help="for Table 3 and Figure 6 (default: 2000)")
-    parser.add_argument("--figure-7-sweeps", type=int, default=2000, help="for each of its 12 chains (default: 2000)")
+    parser.add_argument("--sweeps", type=int, default=2000, help="of each of the 13 chains (default: 2000)")
     args = parser.parse_args()
     rows = corpora.rows_of("nips/nips.jsonl.gz")
     args.out.mkdir(parents=True, exist_ok=True)
@@ -25,7 +24,7 @@ def main() -> None:
     }
     table_3.report(whole, samples, args.out)
     figure_6.report(whole, rows, samples, args.out)
-    figure_7.report(corpora.nips(), args.figure_7_sweeps, args.out)
+    figure_7.report(corpora.nips(), args.sweeps, args.out)
 
 
 if __name__ == "__main__":
