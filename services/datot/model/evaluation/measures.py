@@ -21,7 +21,7 @@ def measure(model: Stored, documents: Documents, notes: list[str], texts: Texts 
     """Coherence is counted in `texts`, and by default in the documents."""
     if not len(documents):
         raise InputError("no document has a word that the model knows, so there is nothing to evaluate")
-    totals, topic_words = model.tables["word_totals"][:], model.word_probabilities(slice(None)).T
+    totals = model.tables["word_totals"][:]
     frequencies, notes = totals / totals.sum(), list(notes)
     if unknown := documents.unknown_tokens:
         share = unknown / (unknown + len(documents.words))
@@ -31,9 +31,10 @@ def measure(model: Stored, documents: Documents, notes: list[str], texts: Texts 
         return work(documents.where(chosen)) if chosen.any() else None
 
     def completed(some: Documents) -> Measure:
-        value, baseline = (
-            joined_perplexity(each, some.token_starts, some.words) for each in (topic_words, frequencies[None])
-        )
+        used = np.bincount(some.words) > 0  # The other words' rows are never read, and may be most of a large table.
+        words, renumbered = np.flatnonzero(used), (np.cumsum(used, dtype=np.uint32) - 1)[some.words]
+        tables = model.word_probabilities(words).T, frequencies[None, words]
+        value, baseline = (joined_perplexity(table, some.token_starts, renumbered) for table in tables)
         return Measure(value, baseline, len(some))
 
     def predicted(some: Documents, with_times: bool = False) -> Measure:
@@ -50,7 +51,7 @@ def measure(model: Stored, documents: Documents, notes: list[str], texts: Texts 
         return Measure(*author_ranks(model, some), len(some))
 
     long, signed, timely = _scorable(model, documents, notes)
-    tops = top_words(topic_words, DIVERSE_WORDS)
+    tops = _top_words(model)
     return Evaluation(
         topics=model.topics,
         documents=len(documents),
@@ -65,6 +66,13 @@ def measure(model: Stored, documents: Documents, notes: list[str], texts: Texts 
         authorship_rank=on(signed, attributed),
         notes=notes,
     )
+
+
+def _top_words(model: Stored) -> Array:
+    """A topic with too few words of its own is filled up with the commonest, which come first in the vocabulary."""
+    stored = model.tables["probable_words"][:][:, :DIVERSE_WORDS]
+    words = np.union1d(stored[stored >= 0], np.arange(min(DIVERSE_WORDS, len(model.vocabulary))))
+    return np.asarray(words[top_words(model.word_probabilities(words).T, DIVERSE_WORDS)])
 
 
 def _scorable(model: Stored, documents: Documents, notes: list[str]) -> tuple[Array, Array, Array]:
