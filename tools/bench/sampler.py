@@ -83,13 +83,13 @@ def sweep() -> Iterator[Figure]:
         sweepers = (lambda: model.train(1, workers=1), Chain(stack, "lda").sweep, Chain(stack, "atot").sweep)
         peer, lda, atot = (1e9 * seconds / split.corpus.tokens for seconds in in_turns(*sweepers))
     yield Figure("An `lda` sweep", peer / lda, "× as fast", f"{lda:.1f} against {peer:.1f} ns a token", at_least=4)
-    yield Figure("An `atot` sweep", 100 * atot / peer, "% of tomotopy's LDA", f"{atot:.1f} ns a token", at_most=40)
+    yield Figure("An `atot` sweep", peer / atot, "× as fast as tomotopy's LDA", f"{atot:.1f} ns a token", at_least=4)
 
 
 def nips() -> Iterator[Figure]:
     split, options = corpora.nips(), {"model": "lda", "topics": 100, **PRIORS}
     peer = peers.tomotopy_lda(split, 100, PEER_SWEEPS, (PRIORS["alpha"], PRIORS["beta"]))
-    yield sooner("NIPS, K = 100", split, peer, 6, **options)
+    yield sooner("NIPS, K = 100", split, peer, 10, **options)
     gibbs = ENGINES["gibbs"]
     with patch.dict(ENGINES, gibbs=replace(gibbs, pace=replace(gibbs.pace, averaged_share=0))):
         yield sooner("The same from the last sweep alone", split, peer, None, **options)
