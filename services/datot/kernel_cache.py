@@ -40,10 +40,8 @@ def cached_njit(**options: Any) -> Decorator:
 class _Files(IndexDataCacheFile):  # type: ignore[misc]
     def __init__(self, folder: str, name: str, stamp: bytes) -> None:
         super().__init__(folder, name, stamp)
-        self._version: Any = (
-            self._version,
-            stamp,
-        )  # Compared before the index's types, which may be gone, are read.
+        # Compared before the index's types, which may be gone, are read.
+        self._version: Any = (self._version, stamp)
 
     def save(self, key: Any, data: Any) -> None:
         """The index comes last, so that it never names a file which still holds earlier code."""

@@ -15,7 +15,7 @@ from datot.errors import InputError
 from datot.model import answers
 from datot.model.answers.infer import text_topics
 from datot.model.answers.interests import user_profiles
-from datot.model.questions import Questions, Time, text_in, user_in
+from datot.model.questions import Questions, Time, text_in, time_in, user_in
 from datot.model.stored import PARTS, Stored
 from datot.model.versions import (
     Manifest,
@@ -97,7 +97,7 @@ class Model(Questions):
     def user_profiles(self, users: Iterable[Any], at: Time = None) -> Array:
         """`interests` for each user, as users x K. An unknown user has the population's profile."""
         names = list(map(user_in, [users] if isinstance(users, str) else users))
-        return user_profiles(self.stored, names, "" if at is None else str(at))
+        return user_profiles(self.stored, names, time_in(at))
 
     def text_topics(self, texts: Iterable[str]) -> Array:
         """`infer` for each text, as texts x K."""

@@ -59,11 +59,11 @@ class Questions(ABC):
 
     def interests(self, user: str, at: Time = None, *, limit: int = 0) -> pb.InterestsResponse:
         """A user's topics, overall or at a time."""
-        return self._call(pb.InterestsResponse, user=_name(user), at=_time(at), limit=limit)
+        return self._call(pb.InterestsResponse, user=_name(user), at=time_in(at), limit=limit)
 
     def batch_interests(self, users: Iterable[str], at: Time = None, *, limit: int = 0) -> pb.BatchInterestsResponse:
         """Many users' topics, in order. A user whom the model does not know is marked `unknown_user`."""
-        return self._call(pb.BatchInterestsResponse, users=map(_name, _several(users)), at=_time(at), limit=limit)
+        return self._call(pb.BatchInterestsResponse, users=map(_name, _several(users)), at=time_in(at), limit=limit)
 
     def timeline(self, user: str, *, limit: int = 0) -> pb.TimelineResponse:
         """A user's topics in each period in which they were active."""
@@ -85,7 +85,7 @@ class Questions(ABC):
         self, topic: int, at: Time = None, *, limit: int = 0, page_token: str = ""
     ) -> pb.InfluencersResponse:
         """Who leads a topic, overall or in a period."""
-        return self._call(pb.InfluencersResponse, topic=topic, at=_time(at), limit=limit, page_token=page_token)
+        return self._call(pb.InfluencersResponse, topic=topic, at=time_in(at), limit=limit, page_token=page_token)
 
     def adopters(self, topic: int, *, limit: int = 0, page_token: str = "") -> pb.AdoptersResponse:
         """A topic's pioneers, mainstream and laggards."""
@@ -155,7 +155,7 @@ def _name(name: Any) -> Any:
     return name if isinstance(name, str) or not isinstance(name, Integral) else str(name)
 
 
-def _time(time: Time) -> str:
+def time_in(time: Time) -> str:
     return "" if time is None else str(time)
 
 
@@ -182,7 +182,7 @@ def _event(event: EventLike) -> Any:
     content = {name: text for name in ("text", "url") if (text := text_in(fields.pop(name, None)))}
     if len(content) > 1:  # The message holds one, and would drop the other without a word.
         raise InputError('an event has a "text" or a "url", not both: give the one that the model was trained on')
-    return fields | content | {"time": _time(fields.get("time"))}
+    return fields | content | {"time": time_in(fields.get("time"))}
 
 
 def _inference(text: str = "", url: Any = (), events: Any = (), user: str = "", limit: int = 0) -> dict[str, Any]:

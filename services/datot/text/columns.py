@@ -22,10 +22,9 @@ def to_numbers(column: pa.Array, dtype: type) -> Array:
 
 
 def to_mask(column: pa.Array) -> Array:
-    bits = np.frombuffer(column.buffers()[1] or b"", np.uint8)[column.offset // 8 :]
-    return np.unpackbits(bits, count=column.offset % 8 + len(column), bitorder="little")[column.offset % 8 :].view(
-        np.bool
-    )
+    whole_bytes, skipped = divmod(column.offset, 8)
+    bits = np.frombuffer(column.buffers()[1] or b"", np.uint8)[whole_bytes:]
+    return np.unpackbits(bits, count=skipped + len(column), bitorder="little")[skipped:].view(np.bool)
 
 
 def text_column(strings: Strings) -> pa.Array:

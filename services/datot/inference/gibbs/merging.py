@@ -56,16 +56,22 @@ def _merge_words(counts: Array, totals: Array, topics: int, wanted: int) -> list
 
     Returns each fold's source and target, in order, for whatever else is numbered by topic.
     """
-    shared, folds = overlaps(counts, 0, topics), []
+    shared = overlaps(counts, 0, topics)
+    folds: list[tuple[int, int]] = []
+
+    def fold(source: int, target: int) -> None:
+        _fold(counts, source, target)
+        _fold(totals, source, target)
+        folds.append((source, target))
+
     for last in range(topics - 1, wanted - 1, -1):
         n_k = totals[: last + 1].astype(np.float64)
         cost = n_k[:, None] * n_k / np.maximum(n_k[:, None] + n_k, 1) - shared[: last + 1, : last + 1]
         cost[np.tril_indices(last + 1)] = np.inf
         kept, freed = divmod(int(cost.argmin()), last + 1)
-        for source, target in [(freed, kept), (last, freed)][: 1 + (freed < last)]:
-            _fold(counts, source, target)
-            _fold(totals, source, target)
-            folds.append((source, target))
+        fold(freed, kept)
+        if freed < last:  # The last topic fills the gap.
+            fold(last, freed)
         shared[freed], shared[:, freed] = shared[last], shared[:, last]
         shared[kept] = overlaps(counts, kept, kept + 1)
         shared[:, kept] = shared[kept, :topics]

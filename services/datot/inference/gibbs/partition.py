@@ -124,7 +124,7 @@ def _scratch(width: int, seats: int, light_rows: int, parts: int) -> Scratch:
         first_slot=integers(seats),
         last_slot=integers(seats),
         time_row=integers(seats),
-        partial_sums=floats(max(LANES * width, seats)),
+        partial_sums=floats(LANES * width),
         lane_sums=floats(LANES * LANES),
         stay=floats(LANES),
         uniform=floats(2 * CHUNK),
